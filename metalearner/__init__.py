@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from metalearner.adaptive import AdaptiveClassifier, AdaptiveRegressor
     from metalearner.comparator import AdaptiveComparator
     from metalearner.estimate import ExpectedScore
-    from metalearner.features import meta_features
+    from metalearner.features import meta_features, register_measure, unregister_measure
     from metalearner.policy import Policy
     from metalearner.studies.compression import compression_curves
     from metalearner.studies.curves import learning_curves, rank_learners
@@ -25,7 +25,9 @@ __all__ = [
     "learning_curves",
     "meta_features",
     "rank_learners",
+    "register_measure",
     "replicate",
+    "unregister_measure",
 ]
 
 # Names load on first use, so that the command's --help does not wait for scikit-learn.
@@ -36,6 +38,8 @@ _HOMES = {
     "ExpectedScore": "estimate",
     "Policy": "policy",
     "meta_features": "features",
+    "register_measure": "features",
+    "unregister_measure": "features",
     "learning_curves": "studies.curves",
     "rank_learners": "studies.curves",
     "bias_variance": "studies.decomposition",
