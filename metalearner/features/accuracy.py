@@ -6,6 +6,7 @@ Each is a mean accuracy over ten unshuffled, stratified folds, on unscaled and u
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import helmert
 
 from metalearner.features.sample import Formulas, Sample, shared
 from metalearner.features.views import cues, mean, memberships, numbers, ratio
@@ -77,8 +78,7 @@ def discriminant_accuracy(sample: Sample) -> float:
     scatter = values @ values.T - np.array([part @ part.T for part in held_out])
     scatter -= means.mT @ (means * sizes[:, :, None])
     scatter += SMOOTHING * len(sample) * np.eye(len(values))
-    freedom = np.maximum(sizes.sum(axis=1) - (sizes > 0).sum(axis=1), 1)
-    slopes = np.linalg.solve(scatter, means.mT).mT * freedom[:, None, None]
+    slopes = np.linalg.solve(scatter, means.mT).mT * sizes.sum(axis=1)[:, None, None]
     return accuracy_of_scores(sample, slopes @ values, -(slopes * means).sum(axis=2) / 2)
 
 
@@ -104,26 +104,16 @@ def neighbour_accuracy(sample: Sample) -> float:
     return accuracy(sample, guesses)
 
 
-def split_purities(labels: Integers, kept: Mask, sizes: Floats) -> Floats:
-    """Sum of count^2 / size over the classes and both sides, for a cut after each position.
+def best_split(labels: Floats, order: Integers, cuts: Mask, kept: Mask) -> int:
+    """The place in (columns, rows) `order` after which a cut most lowers the Gini impurity.
 
-    `labels` is (columns, rows) and `kept` (folds, columns, rows), both in each column's order.
-    The m-th row of a class adds 2m - 1 to its squared count, so no array has an axis of classes.
+    That impurity is the variance of the class indicators, which `labels` holds as contrasts.
     """
-    counted, totals = kept.astype(np.float32), sizes.astype(np.float32)
-    by_class = np.argsort(labels.astype(np.int8), axis=1, kind="stable")
-    by_class = (by_class + labels.shape[1] * np.arange(len(labels))[:, None]).ravel()
-    grouped = counted.reshape(len(kept), -1).take(by_class, axis=1).reshape(kept.shape)
-    back = np.empty_like(by_class)
-    back[by_class] = np.arange(len(back))
-    rank = grouped.cumsum(axis=2).reshape(len(kept), -1).take(back, axis=1).reshape(kept.shape)
-    rank -= (totals.cumsum(axis=1) - totals).take(labels, axis=1)
-    steps = (2 * rank - 1) * counted
-    left = steps.cumsum(axis=2)
-    right = (steps - 2 * counted * totals.take(labels, axis=1)).cumsum(axis=2)
-    right += (totals**2).sum(axis=1)[:, None, None]
-    below = counted.cumsum(axis=2)
-    return np.asarray(left / np.maximum(below, 1) + right / np.maximum(below[..., -1:] - below, 1))
+    centred = ((labels - labels[:, kept].mean(axis=1, keepdims=True)) * kept).take(order, axis=1)
+    sums = np.cumsum(centred, axis=2, out=centred)
+    below = kept.astype(np.float32).take(order).cumsum(axis=1)
+    gains = np.einsum("ocr,ocr->cr", sums, sums) / np.maximum(below * (below[:, -1:] - below), 1)
+    return int((gains * cuts).argmax())
 
 
 def stump_accuracy(sample: Sample) -> float:
@@ -131,9 +121,10 @@ def stump_accuracy(sample: Sample) -> float:
     order = np.argsort(values, axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
     members, sizes = classes(sample)
-    purities = split_purities(sample.labels[order], train.take(order, axis=1), sizes)
-    purities *= np.diff(ordered, axis=1, append=-np.inf) > 0
-    column, position = np.divmod(purities.reshape(len(train), -1).argmax(axis=1), len(sample))
+    labels = (helmert(sizes.shape[1]) @ memberships(sample)).astype(np.float32)
+    cuts = np.diff(ordered, axis=1, append=-np.inf) > 0
+    places = [best_split(labels, order, cuts, kept) for kept in train]
+    column, position = np.divmod(places, len(sample))
     chosen = values[column]
     low = chosen <= ordered[column, position][:, None]
     last = np.where(train & low, chosen, -np.inf).max(axis=1, keepdims=True)

@@ -25,7 +25,7 @@ def measure(problem: Problem, names: Iterable[str] | None = None) -> pd.Series:
     chosen, sample = registry.measures(problem.task, names), Sample(problem)
     with SingleThreadedBlas(), np.errstate(all="ignore"):
         values = np.array([_number(name, one.formula, sample) for name, one in chosen.items()])
-    values = np.where(np.isnan(values), 0.0, values.clip(-LARGEST, LARGEST))
+    values = np.nan_to_num(values).clip(-LARGEST, LARGEST) + 0.0  # which turns -0.0 into 0.0
     return pd.Series(values, list(chosen), name="meta_features")
 
 

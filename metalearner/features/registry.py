@@ -40,16 +40,16 @@ def _built_in(
 
 # Raise a version whenever its values change, so that recorded ones are measured again.
 _BUILT_IN = {
-    **_built_in("general", 1, GENERAL),
-    **_built_in("general", 1, OF_CLASSES, ("classification",)),
-    **_built_in("general", 1, OF_QUANTITIES, ("regression", "comparison")),
-    **_built_in("statistical", 1, STATISTICAL),
-    **_built_in("scale", 1, SCALE),
-    **_built_in("information", 1, INFORMATION),
-    **_built_in("model_based", 1, MODEL_BASED),
-    **_built_in("accuracy", 1, ACCURACY),
-    **_built_in("landmarkers", 1, LANDMARKERS),
-    **_built_in("ecological", 1, ECOLOGICAL),
+    **_built_in("general", 2, GENERAL),
+    **_built_in("general", 2, OF_CLASSES, ("classification",)),
+    **_built_in("general", 2, OF_QUANTITIES, ("regression", "comparison")),
+    **_built_in("statistical", 2, STATISTICAL),
+    **_built_in("scale", 2, SCALE),
+    **_built_in("information", 2, INFORMATION),
+    **_built_in("model_based", 2, MODEL_BASED),
+    **_built_in("accuracy", 2, ACCURACY),
+    **_built_in("landmarkers", 2, LANDMARKERS),
+    **_built_in("ecological", 2, ECOLOGICAL),
 }
 _MEASURES = dict(_BUILT_IN)
 

@@ -12,7 +12,8 @@ from toolbox.encoding import Feature
 from toolbox.problem import Problem
 from toolbox.truth import strata_of
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS, MAX_CLASSES = 1000, 80, 24_000, 16
+MAX_ROWS, MAX_COLUMNS, MAX_CLASSES = 1000, 80, 16
+MAX_CELLS, MAX_TARGET_CELLS = 24_000, 8000  # rows times columns, and rows times classes
 POOL_ROWS, POOL_CELLS = 20_000, 1_000_000  # for measures that need only one pass
 QUANTITY_BANDS = 3
 LIGHTEST = 1e-6  # of the heaviest row, so that no sum of weights vanishes
@@ -90,12 +91,13 @@ class Sample:
         if self._target.shape[1] > MAX_CLASSES:
             commonest = np.argsort(-np.bincount(self.pool_target), kind="stable")[:MAX_CLASSES]
             eligible = eligible[np.isin(self.pool_target, commonest)]
-        limit = min(MAX_ROWS, MAX_CELLS // len(self.columns))
+        outputs = min(self._target.shape[1], MAX_CLASSES)
+        limit = min(MAX_ROWS, MAX_CELLS // len(self.columns), MAX_TARGET_CELLS // outputs)
         return eligible[self.draw(len(eligible), limit, "rows")]
 
     @cached_property
     def rows(self) -> Integers:
-        return self.pool[self._chosen]
+        return _frozen(self.pool[self._chosen])
 
     @cached_property
     def values(self) -> Floats:
