@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from metalearner.studies.curves import learning_curves, rank_learners
     from metalearner.studies.decomposition import bias_variance
     from metalearner.studies.replications import replicate
+    from metalearner.trust.evaluation import evaluate
 
 __all__ = [
     "AdaptiveClassifier",
@@ -22,6 +23,7 @@ __all__ = [
     "Policy",
     "bias_variance",
     "compression_curves",
+    "evaluate",
     "learning_curves",
     "meta_features",
     "rank_learners",
@@ -37,6 +39,7 @@ _HOMES = {
     "AdaptiveRegressor": "adaptive",
     "ExpectedScore": "estimate",
     "Policy": "policy",
+    "evaluate": "trust.evaluation",
     "meta_features": "features",
     "register_measure": "features",
     "unregister_measure": "features",

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from numbers import Real
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.callback import with_callbacks
 from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval
 
 from metalearner.decision import threshold_of
 from metalearner.estimate import HeldOut
@@ -15,10 +18,16 @@ from metalearner.pipeline import Adaptive
 from metalearner.policy import Goal, Policy
 from metalearner.policy.policy import Effort
 from metalearner.policy.weigh import Strategy
+from metalearner.report.trust_text import contributions_text
 from metalearner.ruled import rule_report, rules_of, with_rules
 from metalearner.scoring import resolve_scoring
 from metalearner.trials import Trial
-from toolbox.arrays import Floats
+from metalearner.trust import questions
+from metalearner.trust.contributions import Contributions
+from metalearner.trust.rates import Diagnostics
+from metalearner.trust.record import Trust
+from metalearner.trust.sensitivity import SensitiveGoal
+from toolbox.arrays import Floats, Integers, Mask
 from toolbox.base import Classifier, Regressor, TableEstimator
 from toolbox.encoding import Table
 from toolbox.encoding.columns import remember_columns
@@ -30,6 +39,8 @@ from toolbox.rules.overruled import Overruled, decide_allowed
 
 
 class _AdaptiveTable(Adaptive, TableEstimator):
+    trust_: Trust | None
+
     def __init__(
         self,
         *,
@@ -92,11 +103,34 @@ class _AdaptiveTable(Adaptive, TableEstimator):
             chosen = np.eye(outputs.shape[1])[held_out.decisions]
             decided, rows = chosen if problem.is_classification else outputs, problem.truth.rows
             report = rule_report(rules, problem.table, problem.target, rows, outputs, decided)
+        positive = positive_position(getattr(self, "positive_class", None), problem.classes)
+        self.trust_ = Trust.of(problem, held_out, positive)
         self.rules_, self.rule_report_ = rules, report
 
+    def explain(self, rows: Any = None) -> str:
+        """The model in words; or, given rows, which of their cells led to each prediction."""
+        if rows is None:
+            return super().explain()
+        return contributions_text(self.contributions(rows), self.task == "classification")
+
+    def contributions(self, rows: Any) -> Contributions:
+        """The numbers behind `explain(rows)`."""
+        return questions.contributions_to(self, rows)
+
+    def importance(self) -> pd.DataFrame:
+        """By column: its `share` of the predictions' variance, and how much `y` it `explained`."""
+        return questions.importance_of(self)
+
     def predict_encoded(self, table: Table) -> Floats:
-        outputs = self._blended(lambda _, learner: learner.predict_encoded(table))
+        outputs = self._blend_of(table)
         return self.rules_.restrict(table, outputs) if self.rules_ else outputs
+
+    def _before_rules(self, X: Any) -> Floats:
+        """Made-up rows may leave hard rules with no answer, so they go without."""
+        return self._map_encoded(X, self._blend_of)
+
+    def _blend_of(self, table: Table) -> Floats:
+        return self._blended(lambda _, learner: learner.predict_encoded(table))
 
     def _blended(self, predicted: Callable[[str, Any], Floats]) -> Floats:
         weights = self.blend_.weights
@@ -127,6 +161,8 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         By default the one that sorts last.
     error_costs : dict or matrix, optional
         The cost of missing each class, or costs[true, predicted]. `predict` minimises it.
+    min_sensitivity : float, optional
+        Of two classes: set `threshold_` to find at least this share of positive rows, on average.
     scoring : str or callable, optional
         Any scikit-learn scorer. Log loss by default.
     cv : int, splitter or list of splits, optional
@@ -158,6 +194,10 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         Where `y` is a table of labels, with NaN in unknown cells: their names, and their blends.
     positive_class_, threshold_
         For two classes: `predict` gives the one where its probability is above the other.
+    diagnostics_ : Diagnostics or None
+        For two classes: the sensitivity, specificity and AUC to expect, with their intervals.
+    trust_ : Trust
+        Summaries of the validation, such as calibration `bins` and `giveaways`. It holds no row.
 
     Examples
     --------
@@ -167,6 +207,10 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
     >>> model.expected_score_.beats_baseline
     True
     """
+
+    _parameter_constraints: ClassVar = Adaptive._parameter_constraints | {
+        "min_sensitivity": [Interval(Real, 0, 1, closed="neither"), None]
+    }
 
     def __init__(
         self,
@@ -179,6 +223,7 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         categorical: Any = None,
         positive_class: Any = None,
         error_costs: Any = None,
+        min_sensitivity: float | None = None,
         scoring: Any = None,
         cv: Any = None,
         rules: Any = None,
@@ -200,6 +245,7 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         )
         self.positive_class = positive_class
         self.error_costs = error_costs
+        self.min_sensitivity = min_sensitivity
 
     def _fit_table(self, X: Any, y: Any, sample_weight: Any, groups: Any, deadline: float) -> Self:
         if not is_multilabel(y):
@@ -212,6 +258,7 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
         for name, value in fit_labels(self, problem, deadline, context).items():
             setattr(self, name, value)
+        self.trust_ = None
         remember_columns(self, self.encoder_.labels, len(self.encoder_.names))
         context.call_on_fit_task_end(estimator=self, X=X, y=y, reconstruction_attributes={})
         return self
@@ -219,10 +266,19 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
     def _goal(self, problem: Problem) -> Goal:
         positive = positive_position(self.positive_class, problem.classes)
         costs = cost_matrix(self.error_costs, problem.classes)
-        return Goal(resolve_scoring(self.scoring, problem, positive), self.strategy, costs)
+        goal = Goal(resolve_scoring(self.scoring, problem, positive), self.strategy, costs)
+        if self.min_sensitivity is None:
+            return goal
+        goal = SensitiveGoal(**vars(goal), min_sensitivity=self.min_sensitivity, positive=positive)
+        goal.check(problem)
+        return goal
 
     def _conclude(self, problem: Problem, trials: list[Trial], policy: Policy, goal: Goal) -> None:
         super()._conclude(problem, trials, policy, goal)
+        if self.trust_ and (costs := self.trust_.costs) is not None:
+            self.costs_, self.blend_ = costs, replace(self.blend_, costs=costs)
+            for learner in self.learners_.values():
+                learner.costs_ = costs
         positive = positive_position(self.positive_class, self.classes_)
         binary = len(self.classes_) == 2
         self.positive_class_ = self.classes_.tolist()[positive] if binary else None
@@ -230,6 +286,10 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         self.by_label_: dict[str, AdaptiveClassifier] | None = None
         self.labels_: list[str] = []
         self.deduced_labels_: list[str] = []
+
+    @property
+    def diagnostics_(self) -> Diagnostics | None:
+        return self.trust_.diagnostics if self.trust_ else None
 
     @property
     def _label_blends(self) -> Any:
@@ -248,11 +308,18 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         chances = self.predict_proba(X)
         if self._label_blends:
             return self._label_blends.decide(X, chances).astype(int)
+        return self.classes_[self._choose(chances)]
+
+    def predict_set(self, X: Any, coverage: float = 0.9) -> Mask:
+        """[row, class]: sets that hold the true class for a share `coverage` of new rows."""
+        return questions.sets_for(self, X, coverage)
+
+    def _choose(self, chances: Floats) -> Integers:
         chosen = self._decide(chances)
         if self.rules_:
             ruled_out = chances[np.arange(len(chosen)), chosen] == 0
             chosen = np.where(ruled_out, decide_allowed(chances, self.costs_), chosen)
-        return self.classes_[chosen]
+        return chosen
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. With several labels, the share of labelled rows with every known cell right."""
@@ -284,3 +351,7 @@ class AdaptiveRegressor(Regressor, _AdaptiveTable):
     >>> score.metric, round(score.baseline), score.value < 60
     ('RMSE', 77, True)
     """
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
+        """[row, (low, high)]: intervals that hold the value for a share `coverage` of new rows."""
+        return questions.intervals_for(self, X, coverage)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
@@ -12,6 +14,7 @@ from metalearner.policy import Blend, Goal, Policy, weigh
 from metalearner.policy.stacking import pool
 from metalearner.ruled import rules_of
 from metalearner.scoring import Scoring, standard_error
+from metalearner.trust.sensitivity import SensitiveGoal
 from toolbox.arrays import Floats, Integers, weighted_quantile
 from toolbox.losses import decide
 from toolbox.problem import Problem
@@ -55,6 +58,7 @@ class HeldOut:
     outputs: Floats
     decisions: Integers
     thresholds: Floats  # for the second of two classes
+    goal: Goal
 
 
 def rehearse(
@@ -77,7 +81,9 @@ def rehearse(
         decisions[one.pupils] = (decide_allowed if rules else decide)(predicted, costs)
         if outputs.shape[1] == 2:
             thresholds[one.pupils] = threshold_of(costs, positive=1)
-    return HeldOut(outputs, decisions, thresholds)
+    if isinstance(goal, SensitiveGoal):
+        decisions = goal.rehearsed_decisions(outputs, problem)
+    return HeldOut(outputs, decisions, thresholds, goal)
 
 
 def _self_taught(
@@ -103,15 +109,15 @@ def _weigher(policy: Policy, goal: Goal, final: Blend) -> Callable[[Evidence], B
     return lambda evidence: replace(final, weights=weigh(policy, evidence, smooth).weights)
 
 
+def best_constant(problem: Problem, scoring: Scoring, rows: Any = slice(None)) -> Floats:
+    if scoring.surrogate != "absolute":
+        return problem.mean_target(rows)
+    return np.array([weighted_quantile(problem.target[rows, 0], problem.weights[rows], 0.5)])
+
+
 def constant_predictions(problem: Problem, scoring: Scoring) -> Floats:
     """For every validated row, the best prediction that ignores the columns."""
-
-    def constant(rows: Integers | slice) -> Floats:
-        if scoring.surrogate != "absolute":
-            return problem.mean_target(rows)
-        return np.array([weighted_quantile(problem.target[rows, 0], problem.weights[rows], 0.5)])
-
-    folds = problem.folds
+    folds, constant = problem.folds, partial(best_constant, problem, scoring)
     if not folds.ordered:
         return np.tile(constant(slice(None)), (len(folds.validated), 1))
     # Under time order the overall mean would know the future.
@@ -120,11 +126,22 @@ def constant_predictions(problem: Problem, scoring: Scoring) -> Floats:
 
 def expected_score(problem: Problem, truth: Truth, goal: Goal, held_out: HeldOut) -> ExpectedScore:
     constant = constant_predictions(problem, goal.scoring)
-    model = held_out.outputs, held_out.decisions
+    return score_against(problem, truth, goal, (held_out.outputs, held_out.decisions), constant)
+
+
+def score_against(
+    problem: Problem,
+    truth: Truth,
+    goal: Goal,
+    model: tuple[Floats, Integers],
+    constant: Floats,
+    widening: float = WIDENING,
+) -> ExpectedScore:
+    """Score the model's outputs and decisions, with the `constant` predictions as baseline."""
     trivial = constant, _constant_decisions(truth, constant, goal)
     weakness, others = _weakness(problem, truth), _familiar_scores(truth, model, constant, goal)
     return with_interval(
-        goal.scoring, truth, model, trivial, _smaller_side(truth), weakness, others
+        goal.scoring, truth, model, trivial, _smaller_side(truth), weakness, others, widening
     )
 
 
@@ -136,6 +153,7 @@ def with_interval(
     smaller_side: float,
     weakness: str | None,
     others: dict[str, tuple[float, float]],
+    widening: float = WIDENING,
 ) -> ExpectedScore:
     """Score the outputs and decisions of the model, and those of the baseline."""
     loss, baseline = scoring.loss(truth, *model), scoring.loss(truth, *trivial)
@@ -145,7 +163,7 @@ def with_interval(
     # allow for one more, among the rarer classes, that goes as the baseline does.
     luck = (baseline - loss) / smaller_side
     freedom = max(1, len(truth.blocks) - 1)
-    margin = WIDENING * stdtrit(freedom, 0.975) * np.hypot(standard_error(jackknifed), luck)
+    margin = widening * stdtrit(freedom, 0.975) * np.hypot(standard_error(jackknifed), luck)
     perfect = scoring.loss(truth, truth.target)
     ends = (
         scoring.natural(np.fmax(loss - margin, min(perfect, loss))),

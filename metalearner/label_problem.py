@@ -39,7 +39,7 @@ class LabelProblem:
     @classmethod
     def read(cls, model: Any, X: Any, Y: Any, sample_weight: Any, groups: Any) -> "LabelProblem":
         """Under `model`'s options. Rows of weight zero are left out altogether."""
-        for option in ("positive_class", "error_costs"):
+        for option in ("positive_class", "error_costs", "min_sensitivity"):
             if getattr(model, option) is not None:
                 raise ValueError(f"{option} is for a single target. Leave it unset for several.")
         frame = as_frame(X)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from metalearner.estimate import ExpectedScore
+from metalearner.trust.rates import Diagnostics, Rate
 
 LISTED = 8
 
@@ -44,20 +45,60 @@ def columns_text(summary: pd.DataFrame) -> str:
     return "\n".join(sorted(lines, key=lambda line: line.startswith("  not used")))
 
 
-def score_text(score: ExpectedScore) -> str:
+def score_lines(score: ExpectedScore, kind: str) -> list[str]:
     direction = "lower" if score.lower_is_better else "higher"
     lines = [
-        f"Expected {score.metric} on new rows: {number(score.value)} "
+        f"{kind} {score.metric} on new rows: {number(score.value)} "
         f"(95% interval {number(score.low)} to {number(score.high)}; {direction} is better)",
         f"Baseline that ignores the columns: {number(score.baseline)}",
     ]
     for name, (value, baseline) in score.others.items():
-        lines.append(f"Expected {name}: {number(value)} (baseline {number(baseline)})")
-    if not score.beats_baseline:
-        lines.append("The model does not beat the baseline by more than chance could explain.")
+        lines.append(f"{kind} {name}: {number(value)} (baseline {number(baseline)})")
+    return lines
+
+
+def score_cautions(score: ExpectedScore) -> list[str]:
+    if score.beats_baseline:
+        return [f"The evidence is weak: {score.weakness}."] if score.weakness else []
     if score.weakness:
-        lines.append(f"The evidence is weak: {score.weakness}.")
-    return "\n".join(lines)
+        return [
+            f"The rows are too few to tell whether the model beats the baseline: {score.weakness}."
+        ]
+    return ["The model does not beat the baseline by more than chance could explain."]
+
+
+def cautions(model: Any) -> list[str]:
+    """The sentences that a user should read before relying on the model."""
+    sentences = score_cautions(model.expected_score_)
+    if (trust := getattr(model, "trust_", None)) and (names := trust.giveaways):
+        which = ("Column " if len(names) == 1 else "Each of ") + listing(list(map(repr, names)))
+        sentences.append(
+            f"{which} alone gives the target away. "
+            "If it is known only after the outcome, drop it and fit again."
+        )
+    return sentences
+
+
+def score_text(model: Any) -> str:
+    return "\n".join([*score_lines(model.expected_score_, "Expected"), *cautions(model)])
+
+
+def rate_text(rate: Rate) -> str:
+    if math.isnan(rate.value):
+        return "unknown"
+    return f"{rate.value:.1%} (95% interval {rate.low:.1%} to {rate.high:.1%})"
+
+
+def diagnostics_text(found: Diagnostics | None, positive: Any, kind: str) -> str:
+    if found is None:
+        return ""
+    auc = found.auc
+    rows = [
+        ["sensitivity", rate_text(found.sensitivity)],
+        ["specificity", rate_text(found.specificity)],
+        ["AUC", f"{number(auc.value)} (95% interval {number(auc.low)} to {number(auc.high)})"],
+    ]
+    return f"{kind} in finding {positive!r}:\n{indent(aligned(rows), '  ')}"
 
 
 def leaderboard_text(board: pd.DataFrame, metric: str) -> str:
@@ -92,9 +133,15 @@ def attention_text(model: Any) -> str:
 def threshold_text(model: Any) -> str:
     if getattr(model, "threshold_", None) is None:
         return ""
-    return (
+    text = (
         f"The positive class is {model.positive_class_!r}, "
         f"predicted where its probability is above {model.threshold_:.3g}."
+    )
+    if model.min_sensitivity is None:
+        return text
+    return (
+        f"{text}\nIt aims at a sensitivity of {100 * model.min_sensitivity:g}% or more. "
+        "The expected figures judge each row by a threshold that other rows chose."
     )
 
 
@@ -162,9 +209,9 @@ def labels_text(model: Any) -> str:
 def results(model: Any) -> list[str]:
     """The paragraphs that follow the description of the table."""
     if getattr(model, "by_label_", None) is not None:
-        paragraphs = [labels_text(model), knowledge_text(model), score_text(model.expected_score_)]
+        paragraphs = [labels_text(model), knowledge_text(model), score_text(model)]
         return [paragraph for paragraph in paragraphs if paragraph]
-    beats = model.expected_score_.beats_baseline
+    beats, diagnostics = model.expected_score_.beats_baseline, getattr(model, "diagnostics_", None)
     paragraphs = [
         leaderboard_text(model.leaderboard_, model.expected_score_.metric),
         "\n".join(
@@ -174,7 +221,8 @@ def results(model: Any) -> list[str]:
         ),
         rule_text(model) if beats else "",
         knowledge_text(model),
-        score_text(model.expected_score_),
+        diagnostics_text(diagnostics, getattr(model, "positive_class_", None), "Expected"),
+        score_text(model),
     ]
     return [paragraph for paragraph in paragraphs if paragraph]
 
