@@ -43,6 +43,8 @@ NOT_LIKE_REPEATS = {
     "HDP": "copies of a row are seated one by one, and a weighted row whole",
     "Kernel": "attention is learned per fold, and copies of a row land in several folds",
     "Lexicographic": "cues are cut at quantiles of the rows, which copies shift",
+    "LinearRule": "cuts lie at quantiles of the rows, which copies shift",
+    "Scorecard": "cuts lie at quantiles of the rows, which copies shift",
     "Logistic": CALIBRATED + "choose the penalty",
     "Mapping": "cues are cut at quantiles of the rows, which copies shift",
     "Neighbours": "a row's copies fill several of the k places, a weighted row only one",

@@ -46,16 +46,26 @@ def follow(lines, row):
     """Work through a printed rule as a reader would."""
     total = 0
     for index, line in enumerate(lines):
-        if found := re.fullmatch(r"([+-]1) if (.+)", line):
-            total += int(found[1]) * holds(found[2], row)
-        elif found := re.fullmatch(r"total (-?\d+): (.+)", line):
-            if int(found[1]) == total:
-                return found[2]
+        if found := re.fullmatch(r"start at (.+)", line):
+            total = float(found[1])
+        elif found := re.fullmatch(r"([+-]\S+) if (.+)", line):
+            total += float(found[1]) * holds(found[2], row)
+        elif found := re.fullmatch(
+            r"(\S+) x (\w+) .held within (\S+) and (\S+); (\S+) if .+", line
+        ):
+            rate, low, high, usual = map(float, found.group(1, 3, 4, 5))
+            total += rate * np.nan_to_num(np.clip(row[found[2]], low, high), nan=usual)
+        elif found := re.fullmatch(r"but at least (.+)", line):
+            total = max(total, float(found[1]))
+        elif found := re.fullmatch(r"total (.*?)(\S+): (.+)", line):
+            if total <= float(found[2]) or found[1] == "above ":
+                return found[3]
         elif found := re.fullmatch(r"(?:else ?)?(?:if (.+))?:(?: (.+))?", line):
             if found[1] is not None and not holds(found[1], row):
                 continue
             return found[2] or follow([text[4:] for text in lines[index + 1 :]], row)
-    raise AssertionError("the rule gave no answer")
+    assert lines[0].startswith("start at"), "the rule gave no answer"
+    return str(total)
 
 
 @pytest.mark.parametrize(("name", "task"), [pair for pair in LEARNERS if pair[0] in READABLE])
@@ -67,7 +77,7 @@ def test_the_printed_rule_gives_the_predictions(name, task, seed):
         y = np.where(X["income"] > 30_000, "rich", y)
     model = toolbox.make(name, task).fit(X[:300], y[:300])
     lines = model.describe().splitlines()
-    assert "missing value fails every test" in lines[-1]
+    assert "missing value fails every test" in lines[-1] or name == "linear_rule"
     read = partial(eliminate, classes=set(y)) if name == "elimination" else follow
     by_hand = [read(lines, row).split(" (")[0] for row in X.to_dict("records")]
     if task == "classification":

@@ -73,6 +73,7 @@ class Learner(TableEstimator):
     """
 
     least_share: ClassVar[float] = 1.0  # of its usual time, before a deadline can cut it short
+    offers_rule: ClassVar[bool] = False  # cheap, readable and good enough to run in every fit
     model_: Any
     link_: Callable[[Floats], Floats]
 

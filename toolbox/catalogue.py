@@ -196,6 +196,22 @@ register(
     cost=Cost(start=0, classes=0.014, scans=0.68, products=0.19),
 )
 register(
+    "linear_rule",
+    heuristics.LinearRuleClassifier(),
+    heuristics.LinearRuleRegressor(),
+    family="heuristics",
+    description="a few round weights, added up",
+    cost=Cost(start=0.012, columns=0.04, cells=0.16, rows=0.015),
+)
+register(
+    "scorecard",
+    heuristics.ScorecardClassifier(),
+    heuristics.ScorecardRegressor(),
+    family="heuristics",
+    description="points for a few yes/no questions",
+    cost=Cost(start=0.012, columns=0.04, cells=0.16, rows=0.015),
+)
+register(
     "tallying",
     heuristics.TallyingClassifier(),
     heuristics.TallyingRegressor(),

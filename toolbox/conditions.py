@@ -61,23 +61,46 @@ class Condition:
             listed |= column == value
         return listed if self.operator == "in" else ~(listed | np.isnan(column))
 
+    @property
+    def values(self) -> tuple[float, ...]:
+        """What the feature is compared with."""
+        return () if self.operator in ("is missing", "is given") else self.among or (self.value,)
+
     def text(self, features: list[Feature]) -> str:
-        feature = features[self.feature]
-        if self.operator in ("is missing", "is given"):
-            return f"{feature.name} {self.operator}"
+        return self.about(features[self.feature])
+
+    def about(self, feature: Feature) -> str:
+        name = printable(feature.name)
+        if not self.values:
+            return f"{name} {self.operator}"
         if feature.kind == "flag" and self.operator in (">", "<=") and 0 <= self.value < 1:
-            return f"{feature.name} is {'true' if self.operator == '>' else 'false'}"
-        listed = ", ".join(_value_text(feature, value) for value in self.among or [self.value])
-        return f"{feature.name} {self.operator} {f'{{{listed}}}' if self.among else listed}"
+            return f"{name} is {'true' if self.operator == '>' else 'false'}"
+        listed = ", ".join(_value_text(feature, value) for value in self.values)
+        return f"{name} {self.operator} {f'{{{listed}}}' if self.among else listed}"
+
+
+def printable(text: str) -> str:
+    """As it is, unless a line break or an invisible character could pass for part of a rule."""
+    return text if text.isprintable() else repr(text)
+
+
+def number_text(value: float) -> str:
+    """The shortest spelling that reads back as the same number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def last_second(days: float) -> np.datetime64:
+    """The last whole second that is not after a cut on a date."""
+    second = round(days * SECONDS_PER_DAY)
+    return np.datetime64(second - (second / SECONDS_PER_DAY > days), "s")
 
 
 def _value_text(feature: Feature, value: float) -> str:
     if feature.kind == "category":
         return repr(feature.levels[int(value)])
     if feature.kind == "date":
-        moment = np.datetime64(math.floor(round(value * SECONDS_PER_DAY, 3)), "s")
-        return str(np.datetime_as_string(moment, "auto"))
-    return repr(float(value)).removesuffix(".0")
+        return str(np.datetime_as_string(last_second(value), "auto"))
+    return number_text(value)
 
 
 def first_met(

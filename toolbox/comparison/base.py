@@ -151,6 +151,7 @@ class Comparator(PairEstimator):
     With `median_split`, each cue becomes yes or no: above its median among the training objects.
     """
 
+    offers_rule: ClassVar[bool] = False
     least_share: ClassVar[float] = 1.0
     model_: Any
     cuts_: Floats | None

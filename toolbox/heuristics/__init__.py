@@ -15,6 +15,12 @@ from toolbox.heuristics.one_reason import (
 from toolbox.heuristics.pair_heuristic import PairHeuristic
 from toolbox.heuristics.quickest import QuickEstRegressor
 from toolbox.heuristics.recognition import RecognitionHeuristic
+from toolbox.heuristics.scorecard import (
+    LinearRuleClassifier,
+    LinearRuleRegressor,
+    ScorecardClassifier,
+    ScorecardRegressor,
+)
 from toolbox.heuristics.tallying import TallyingClassifier, TallyingRegressor
 from toolbox.heuristics.written_tree import WrittenTreeClassifier
 
@@ -25,12 +31,16 @@ __all__ = [
     "GreedyTakeTheBest",
     "LexicographicClassifier",
     "LexicographicRegressor",
+    "LinearRuleClassifier",
+    "LinearRuleRegressor",
     "MappingRegressor",
     "Minimalist",
     "NaiveBayes",
     "PairHeuristic",
     "QuickEstRegressor",
     "RecognitionHeuristic",
+    "ScorecardClassifier",
+    "ScorecardRegressor",
     "SingleCue",
     "TakeTheBest",
     "TakeTheLast",

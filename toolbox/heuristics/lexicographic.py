@@ -1,7 +1,7 @@
 """A lexicographic rule: go through the cues in order, and let the first that is met decide."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from toolbox.arrays import Floats, Integers, Mask
 from toolbox.base import Classifier
 from toolbox.conditions import Condition, first_met
 from toolbox.encoding import Feature, Table
+from toolbox.export.rule import SimpleRule, chain
 from toolbox.heuristics.cues import Cues
 from toolbox.heuristics.shell import CoarseRegressor, Heuristic, shrunk_means
-from toolbox.readable import Say
+from toolbox.readable import ToLeaf
 
 
 def list_lines(
@@ -33,8 +34,8 @@ class DecisionList:
     def predict(self, table: Table, rows: Integers | slice = slice(None)) -> Floats:
         return self.outcomes[first_met(self.conditions, table.values, rows)]
 
-    def lines(self, features: list[Feature], say: Say) -> list[str]:
-        return list_lines(self.conditions, features, map(say, self.outcomes))
+    def outline(self, blank: SimpleRule, leaf: ToLeaf) -> SimpleRule:
+        return replace(blank, tree=chain(self.conditions, list(map(leaf, self.outcomes))))
 
 
 def fit_lists(cues: Cues, target: Floats, weights: Floats, max_cues: int) -> list[DecisionList]:

@@ -7,11 +7,12 @@ import numpy as np
 
 from toolbox.arrays import Floats, Integers
 from toolbox.conditions import Condition
-from toolbox.encoding import Feature, Table
+from toolbox.encoding import Table
+from toolbox.export.rule import SimpleRule
 from toolbox.heuristics.cues import Cues
 from toolbox.heuristics.shell import CoarseRegressor, Heuristic
 from toolbox.heuristics.tallying import Tally, fit_tallies
-from toolbox.readable import Say
+from toolbox.readable import ToLeaf
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class CountMap:
     def predict(self, table: Table, rows: Integers | slice = slice(None)) -> Floats:
         return self.typical[self.tally.count(table.values, rows).astype(int) - self.tally.totals[0]]
 
-    def lines(self, features: list[Feature], say: Say) -> list[str]:
-        return self.tally.lines_with(features, map(say, self.typical))
+    def outline(self, blank: SimpleRule, leaf: ToLeaf) -> SimpleRule:
+        return self.tally.answering(blank, list(map(leaf, self.typical)))
 
 
 def sorted_median(values: Floats, weights: Floats) -> float:

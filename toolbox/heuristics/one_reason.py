@@ -20,6 +20,8 @@ class TakeTheBest(NamedHeuristic):
     [[-1, 'capital', 1]]
     """
 
+    offers_rule = True
+
 
 class GreedyTakeTheBest(NamedHeuristic):
     """Take The Best, with each cue judged only on the pairs that earlier cues leave open.

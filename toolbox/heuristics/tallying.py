@@ -1,7 +1,6 @@
 """Tallying: count the reasons for, less the reasons against."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ from toolbox.arrays import Floats, Integers
 from toolbox.base import Classifier
 from toolbox.conditions import Condition
 from toolbox.encoding import Feature, Table
+from toolbox.export.rule import Bands, Leaf, Points, SimpleRule
 from toolbox.heuristics.cues import Cues
 from toolbox.heuristics.shell import CoarseRegressor, Heuristic
-from toolbox.readable import Say
+from toolbox.readable import Say, ToLeaf
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,10 @@ class Tally:
     def count(self, values: Floats, rows: Integers | slice) -> Floats:
         return self.signs @ np.array([one.holds(values, rows) for one in self.conditions])
 
-    def lines(self, features: list[Feature]) -> list[str]:
-        pairs = zip(self.signs, self.conditions, strict=True)
-        return [f"{sign:+.0f} if {condition.text(features)}" for sign, condition in pairs]
-
-    def lines_with(self, features: list[Feature], answers: Iterable[str]) -> list[str]:
-        """The cues, then the answer for each of `totals`."""
-        pairs = zip(self.totals, answers, strict=True)
-        return self.lines(features) + [f"total {total}: {answer}" for total, answer in pairs]
+    def answering(self, blank: SimpleRule, leaves: list[Leaf]) -> SimpleRule:
+        """The rule that gives a leaf for each of `totals`."""
+        terms = tuple(map(Points, self.signs.tolist(), self.conditions))
+        return replace(blank, terms=terms, tree=Bands.by_total(self.totals, leaves))
 
 
 @dataclass(frozen=True)
@@ -65,14 +61,16 @@ class TallyModel:
             np.column_stack([tally.count(table.values, rows) for tally in self.tallies])
         )
 
+    def outline(self, blank: SimpleRule, leaf: ToLeaf) -> SimpleRule:
+        (tally,) = self.tallies
+        return tally.answering(blank, list(map(leaf, self.outputs(np.c_[tally.totals]))))
+
     def lines(self, features: list[Feature], say: Say) -> list[str]:
-        if len(self.tallies) == 1:
-            (tally,) = self.tallies
-            return tally.lines_with(features, map(say, self.outputs(np.c_[tally.totals])))
         lines = []
         for label, tally in zip(self.classes, self.tallies, strict=True):
             lines.append(f"{label} scores {tally.intercept:.3f} + {tally.slope:.3f} x the total of")
-            lines += [f"    {line}" for line in tally.lines(features)]
+            pairs = zip(tally.signs, tally.conditions, strict=True)
+            lines += [f"    {sign:+.0f} if {one.text(features)}" for sign, one in pairs]
         return [*lines, "the classes' shares of the scores are then calibrated to probabilities"]
 
 

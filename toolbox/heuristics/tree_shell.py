@@ -1,7 +1,7 @@
 """What grown and written fast-and-frugal trees share: deciding, printing and reporting."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from toolbox.base import Classifier
 from toolbox.conditions import GAP_POLICY, first_met
 from toolbox.encoding import Feature, Table
 from toolbox.error_costs import class_position
+from toolbox.export.rule import Leaf, SimpleRule, chain
 from toolbox.heuristics.frugal_tree import FrugalTree, Stakes, performance
 from toolbox.heuristics.lexicographic import list_lines
 from toolbox.heuristics.shell import shrunk_means
@@ -85,6 +86,16 @@ class TreeClassifier(Classifier, Readable):
         check_is_fitted(self, "model_")
         exits = self._map_encoded(X, self.model_.exits)
         return self.classes_[self._exits()[0][exits]]
+
+    @property
+    def can_be_exported(self) -> bool:
+        return True
+
+    def simple_rule(self) -> SimpleRule:
+        check_is_fitted(self, "model_")
+        chosen, chances = self._exits()
+        leaves = list(map(Leaf, chosen.tolist(), map(tuple, chances.tolist())))
+        return replace(self._blank(), tree=chain(self.model_.tree.conditions, leaves))
 
     def describe(self) -> str:
         """The tree in words, which `WrittenTreeClassifier` reads back."""

@@ -8,6 +8,8 @@ from toolbox import column_tests
 from toolbox.arrays import Floats, Integers
 from toolbox.column_tests import BoundTests, ColumnTest
 from toolbox.conditions import GAP_POLICY, first_met
+from toolbox.export.inputs import inputs_of
+from toolbox.export.rule import SimpleRule
 from toolbox.heuristics.frugal_tree import FrugalTree, Stakes
 from toolbox.heuristics.tree_shell import TreeClassifier, TreeModel, exit_shares
 from toolbox.problem import Problem
@@ -57,10 +59,14 @@ class WrittenTreeClassifier(TreeClassifier):
         self.cue_costs = cue_costs
         self.random_state = random_state
 
+    def _blank(self) -> SimpleRule:
+        return SimpleRule(inputs_of(self._tests.encoder), self._labels, None)
+
     def _learn(self, problem: Problem) -> tuple[TreeModel, Floats]:
         nodes: list[Any] = parse(GRAMMAR, self.rule, HINTS).children
         tests = [ColumnTest.of(node, self.rule) for node in nodes if node.data == "test"]
         bound = BoundTests.of(tests, problem.table)
+        self._tests = bound
         answers = [node.children[0] for node in nodes if node.data == "answer"]
         classes = tuple(class_named(answer, problem.classes, self.rule) for answer in answers)
         no_rows = np.zeros((len(classes), len(problem.classes)))

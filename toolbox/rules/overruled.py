@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from toolbox.arrays import Floats, Integers
+from toolbox.export.hard import obeying
+from toolbox.export.rule import SimpleRule
 from toolbox.losses import decide
 from toolbox.rules.binding import RuleSet
 
@@ -28,7 +30,14 @@ class Overruled:
     def predict(self, X: Any) -> Any:
         if self.learner.task == "regression":
             return self.rules.restrict(X, self.learner.predict(X)[:, None])[:, 0]
-        return self.learner.classes_[decide_allowed(self.predict_proba(X), self.learner.costs_)]
+        return self.learner.classes_[self._decide(self.predict_proba(X))]
+
+    def simple_rule(self) -> SimpleRule:
+        """The learner's rule and the hard rules as one, as `toolbox.export` takes it."""
+        return obeying(self.learner.simple_rule(), self.rules, self._decide)
+
+    def _decide(self, chances: Floats) -> Integers:
+        return decide_allowed(chances, self.learner.costs_)
 
     def describe(self) -> str:
         """The learner's rule, then the hard rules that overrule it."""

@@ -1,7 +1,7 @@
 """A single decision tree, small enough to read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -12,9 +12,10 @@ from sklearn.utils._param_validation import Interval
 from toolbox.arrays import Floats, Integers
 from toolbox.base import Classifier, Model, Regressor
 from toolbox.conditions import Condition, round_cut
-from toolbox.encoding import Feature, Table
+from toolbox.encoding import Table
+from toolbox.export.rule import Fork, Node, SimpleRule
 from toolbox.problem import Problem
-from toolbox.readable import Readable, Say
+from toolbox.readable import Readable, ToLeaf
 
 PRIOR_ROWS = 2.0
 
@@ -46,15 +47,14 @@ class Tree:
         *_, nodes = self.stages(table.values)
         return self.outcomes[nodes]
 
-    def lines(self, features: list[Feature], say: Say, node: int = 0) -> list[str]:
-        if node not in self.parents:
-            return [say(self.outcomes[node])]
-        k, lines = self.parents.index(node), []
-        for head, child in (f"if {self.conditions[k].text(features)}", 2), ("else", 1):
-            body = self.lines(features, say, 2 * k + child)
-            nested = [f"{head}:", *(f"    {line}" for line in body)]
-            lines += [f"{head}: {body[0]}"] if len(body) == 1 else nested
-        return lines
+    def outline(self, blank: SimpleRule, leaf: ToLeaf) -> SimpleRule:
+        def below(node: int) -> Node:
+            if node not in self.parents:
+                return leaf(self.outcomes[node])
+            k = self.parents.index(node)
+            return Fork(self.conditions[k], below(2 * k + 2), below(2 * k + 1))
+
+        return replace(blank, tree=below(0))
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,7 @@ def grow_tree(ranks: Ranks, problem: Problem, rows: Integers, max_leaves: int) -
 
 
 class _Cart(Readable):
+    offers_rule = True
     _parameter_constraints: ClassVar = {"max_leaves": [Interval(Integral, 2, None, closed="left")]}
 
     def __init__(self, *, max_leaves: int = 16, random_state: Any = 0) -> None:
