@@ -60,11 +60,10 @@ def score_lines(score: ExpectedScore, kind: str) -> list[str]:
 def score_cautions(score: ExpectedScore) -> list[str]:
     if score.beats_baseline:
         return [f"The evidence is weak: {score.weakness}."] if score.weakness else []
+    sentences = ["The model does not beat the baseline by more than chance could explain."]
     if score.weakness:
-        return [
-            f"The rows are too few to tell whether the model beats the baseline: {score.weakness}."
-        ]
-    return ["The model does not beat the baseline by more than chance could explain."]
+        sentences.append(f"The rows are too few to tell whether it is better: {score.weakness}.")
+    return sentences
 
 
 def cautions(model: Any) -> list[str]:

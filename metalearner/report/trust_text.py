@@ -61,7 +61,8 @@ def _row_text(found: Contributions, row: int, of_classes: bool) -> str:
         reasons.append((effects.iloc[rest].sum(), _count(len(rest), "other column")))
     reasons.append((found.by_rules.iloc[row], "hard rules"))
     lines = [[size(found.typical.iloc[row]), "for a typical row"]]
-    lines += [["+-"[int(step < 0)] + size(abs(step)), why] for step, why in reasons if step]
+    steps = [["+-"[int(step < 0)] + size(abs(step)), why] for step, why in reasons]
+    lines += [step for step in steps if step[0][1:] != size(0)]
     head = f"{found.predicted.iloc[row]}, with probability {output}" if of_classes else output
     return f"Row {found.output.index[row]}: {head}\n{indent(aligned(lines, range(1)), '  ')}"
 

@@ -34,7 +34,8 @@ class Background:
     Categories count as quantiles of their codes. No text is kept that the encoder does not know.
     """
 
-    cells: tuple[Any, ...]  # an array for each column
+    distinct: tuple[Any, ...]  # an array of cells for each column
+    codes: Integers  # [column, quantile]: which of them it is
     typed_as_category: tuple[int, ...]  # a user's own estimator may count on that
 
     @classmethod
@@ -60,10 +61,11 @@ class Background:
             beside = np.where(at + 1 < n_filled, at + 1, np.maximum(at - 1, 0))
             chosen, neighbours = (raw[rows[order[some]]] for some in (at, beside))
             cells.append(_plain(encoder.readers[position], chosen, neighbours))
-        return cls(tuple(cells), tuple(categories))
+        codes, distinct = zip(*(pd.factorize(c, use_na_sentinel=False) for c in cells), strict=True)
+        return cls(distinct, np.array(codes, dtype=np.int8), tuple(categories))
 
     def __len__(self) -> int:
-        return len(self.cells[0])
+        return self.codes.shape[1]
 
     def draw(self, n_rows: int, n_columns: int, rng: np.random.Generator) -> Integers:
         """[row, column]: which quantile to take. Each column's are spread evenly."""
@@ -73,7 +75,8 @@ class Background:
     def rows(self, encoder: Encoder, picks: Integers, given: list[Any] | None = None) -> Frame:
         """Raw rows from [row, used column]. Picks past the quantiles count into `given` cells."""
         used, columns = {position: i for i, position in enumerate(encoder.readers)}, {}
-        for position, cells in enumerate(self.cells):
+        for position, codes in enumerate(self.codes):
+            cells = self.distinct[position][codes]
             if position not in used:
                 columns[position] = np.repeat(cells[:1], len(picks))
                 continue

@@ -4,6 +4,7 @@ The model is asked about made-up rows, so having memorised the real ones gains a
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,21 +31,19 @@ def column_shares(
     used = list(encoder.readers)
     n_rows = int(np.clip(CELLS // len(encoder.design.source), FEWEST_ROWS, MOST_ROWS))
     picks = background.draw(n_rows, len(used), np.random.default_rng(0))
-    bins = np.column_stack(
-        [_bins(background.cells[position])[picks[:, i]] for i, position in enumerate(used)]
-    )
+    by_quantile = np.array([_bins(background.distinct[at], background.codes[at]) for at in used])
+    bins = np.take_along_axis(by_quantile.T.astype(int), picks, axis=0)
     shares = np.zeros(len(encoder.names))
     shares[used] = variance_shares(bins, predict(background.rows(encoder, picks)))
     return shares
 
 
-def _bins(cells: np.ndarray) -> Integers:
+def _bins(distinct: Any, codes: Integers) -> Integers:
     """Neighbouring numbers share a bin; each category has its own."""
-    codes = pd.factorize(cells, use_na_sentinel=False)[0]
-    if cells.dtype == object or codes.max() < BINS:
+    if distinct.dtype == object or len(distinct) <= BINS:
         return codes
     firsts = np.unique(codes, return_index=True)[1]
-    return pd.factorize(np.where(pd.isna(cells), BINS, firsts[codes] * BINS // len(cells)))[0]
+    return pd.factorize(np.where(pd.isna(distinct), BINS, firsts * BINS // len(codes))[codes])[0]
 
 
 def variance_shares(bins: Integers, outputs: Floats) -> Floats:
@@ -89,6 +88,6 @@ def _interactions(bins: Integers, left: Floats) -> Floats:
     copies = np.tile(bins[:SHUFFLED_ROWS], (bins.shape[1] + 1, 1, 1))
     for column in range(bins.shape[1]):
         copies[column, :, column] = bins[-SHUFFLED_ROWS:, column]
-    answers = forest.predict(np.vstack(copies)).reshape(*copies.shape[:2], -1)
+    answers = forest.predict(copies.reshape(-1, bins.shape[1])).reshape(*copies.shape[:2], -1)
     changes = ((answers[:-1] - answers[-1]) ** 2).sum(axis=(1, 2))
     return changes / (changes.sum() or 1) * answers[-1].var(axis=0).sum() * len(left)

@@ -82,7 +82,8 @@ def contributions_to(model: Any, X: Any) -> Contributions:
         chosen = np.searchsorted(model.classes_, predicted)
     cells, at = used_cells(encoder, frame), (np.arange(len(chosen)), chosen)
     typical, effects = shapley_values(model._before_rules, encoder, background, cells, chosen)
-    by_rules = (outputs - model._before_rules(frame))[at] if model.rules_ else 0.0
+    before = model._before_rules(frame)[at]
+    by_rules = np.where(np.isclose(outputs[at], before, rtol=1e-9, atol=0), 0, outputs[at] - before)
     index = frame.data.index if frame.labels is not None else pd.RangeIndex(frame.n_rows)
     names = [encoder.names[position] for position in encoder.readers]
     return Contributions(
