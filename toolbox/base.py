@@ -72,6 +72,7 @@ class Learner(TableEstimator):
     inside an adaptive estimator are the same computation.
     """
 
+    keeps_rows: ClassVar[bool] = True  # unless its model is known to hold no training row
     least_share: ClassVar[float] = 1.0  # of its usual time, before a deadline can cut it short
     offers_rule: ClassVar[bool] = False  # cheap, readable and good enough to run in every fit
     model_: Any

@@ -248,6 +248,6 @@ class BoundTests:
         encoder = replace(table.encoder, readers=by_column, varying=order, features=features)
         return cls(conditions, features, columns, encoder)
 
-    def values(self, table: Table) -> Floats:
+    def __call__(self, table: Table) -> Floats:
         """What `conditions` are applied to, for any table with the same columns."""
         return self.encoder.encode(table.raw).values.reshape(len(table), len(self.features))

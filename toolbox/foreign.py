@@ -150,6 +150,8 @@ def cross_fit(recipe: Recipe, problem: Problem) -> tuple[ForeignModel, Floats]:
 
 
 class _Foreign(Learner):
+    keeps_rows = False  # beyond those that its estimator keeps
+
     def __init__(self, estimator: Any, *, view: View | None = None, random_state: Any = 0) -> None:
         self.estimator = estimator
         self.view = view

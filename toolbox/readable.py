@@ -24,6 +24,8 @@ class Readable(Learner):
     `lines(features, say)` instead, where `say` words them, and can only be printed.
     """
 
+    keeps_rows = False
+
     @property
     def can_be_followed(self) -> bool:
         """Whether the printed rule alone gives a reader the prediction."""

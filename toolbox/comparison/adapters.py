@@ -89,6 +89,7 @@ class ClassifierComparator(Comparator):
     [1, -1]
     """
 
+    keeps_rows = False  # beyond those that its estimator keeps
     _parameter_constraints: ClassVar = {"max_pairs": [Interval(Integral, 1, None, closed="left")]}
 
     def __init__(
@@ -130,6 +131,8 @@ class RegressorComparator(Comparator):
     [2, 1, 3]
     """
 
+    keeps_rows = False  # beyond those that its estimator keeps
+
     def __init__(
         self, estimator: Any, *, median_split: bool = False, random_state: Any = 0
     ) -> None:
@@ -162,6 +165,8 @@ class AskedModel:
 
 class ForeignComparator(Comparator):
     """Any object with `fit(cues, criterion)` and `compare(a, b)`, given the cues as numbers."""
+
+    keeps_rows = False  # beyond those that its estimator keeps
 
     def __init__(
         self, estimator: Any, *, median_split: bool = False, random_state: Any = 0

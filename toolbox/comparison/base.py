@@ -152,6 +152,7 @@ class Comparator(PairEstimator):
     """
 
     offers_rule: ClassVar[bool] = False
+    keeps_rows: ClassVar[bool] = True  # unless its model is known to hold no training row
     least_share: ClassVar[float] = 1.0
     model_: Any
     cuts_: Floats | None

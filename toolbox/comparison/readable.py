@@ -37,6 +37,7 @@ class CueUse:
 class ReadableComparator(Comparator):
     """Its model has `use`, a `CueUse`, and `trace(values, first, second)`."""
 
+    keeps_rows = False
     can_be_followed = True
 
     @abstractmethod

@@ -94,6 +94,7 @@ def train(problem: Problem, inputs: Floats, members: list[Integers]) -> Iterator
 
 
 class _Network(Learner):
+    keeps_rows = False
     least_share = 0.1
 
     def _learn(self, problem: Problem) -> tuple[Model, Floats]:

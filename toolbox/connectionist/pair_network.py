@@ -82,6 +82,7 @@ class NetworkComparator(Comparator):
     [1, -1]
     """
 
+    keeps_rows = False
     _parameter_constraints: ClassVar = {"hidden": [Interval(Integral, 1, None, closed="left")]}
 
     def __init__(

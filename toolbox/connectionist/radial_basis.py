@@ -45,6 +45,8 @@ class RadialBasis:
 
 
 class _RadialBasis(Penalised):
+    keeps_rows = True  # as its centres
+
     def _learn(self, problem: Problem) -> tuple[Model, Floats]:
         basis = RadialBasis.fit(problem.table.softened, problem.rng())
         return fit_linear(problem, basis, self.penalty)

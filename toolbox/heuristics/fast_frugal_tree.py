@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from operator import attrgetter
 from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
@@ -18,7 +17,7 @@ from toolbox.heuristics.fan import Grower, Offer, ranked
 from toolbox.heuristics.frugal_tree import FrugalTree, Stakes
 from toolbox.heuristics.shell import only, sample_of, values_of
 from toolbox.heuristics.thresholds import Thresholds
-from toolbox.heuristics.tree_shell import TreeClassifier, TreeModel, exit_shares
+from toolbox.heuristics.tree_shell import TreeClassifier, TreeModel, encoded_values, exit_shares
 from toolbox.problem import Problem
 
 Algorithm = Literal["ifan", "dfan", "max", "zigzag"]
@@ -159,7 +158,7 @@ class FastFrugalTreeClassifier(TreeClassifier):
             return exit_shares(tree)[first_met(tree.conditions, problem.table.values, test)]
 
         stumps = nursery.on_all_rows(nursery.stumps())
-        model = GrownModel(fan[self.tree - 1], fan, stakes, features, attrgetter("values"), stumps)
+        model = GrownModel(fan[self.tree - 1], fan, stakes, features, encoded_values, stumps)
         return model, problem.folds.pool(problem.map_folds(validate))
 
     def cues(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> pd.DataFrame:

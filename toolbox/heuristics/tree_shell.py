@@ -30,6 +30,10 @@ def exit_shares(tree: FrugalTree) -> Floats:
     return shrunk_means(tree.counts, tree.counts.sum(axis=1), totals / totals.sum())
 
 
+def encoded_values(table: Table) -> Floats:
+    return table.values
+
+
 @dataclass(frozen=True)
 class TreeModel:
     """The tree in use, and the fan that it was chosen from."""

@@ -70,7 +70,7 @@ class WrittenTreeClassifier(TreeClassifier):
         answers = [node.children[0] for node in nodes if node.data == "answer"]
         classes = tuple(class_named(answer, problem.classes, self.rule) for answer in answers)
         no_rows = np.zeros((len(classes), len(problem.classes)))
-        values, labels, weights = bound.values(problem.table), problem.strata, problem.weights
+        values, labels, weights = bound(problem.table), problem.strata, problem.weights
         tree = FrugalTree(tuple(bound.conditions), classes, no_rows).counted(
             values, labels, weights
         )
@@ -80,5 +80,5 @@ class WrittenTreeClassifier(TreeClassifier):
             return exit_shares(known)[first_met(tree.conditions, values, test)]
 
         stakes = Stakes.read(self, problem.classes, problem.table.encoder, bound.columns)
-        model = TreeModel(tree, [tree], stakes, bound.features, bound.values)
+        model = TreeModel(tree, [tree], stakes, bound.features, bound)
         return model, problem.folds.pool(problem.map_folds(validate))

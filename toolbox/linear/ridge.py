@@ -19,6 +19,7 @@ def standard_view(table: Table) -> Floats:
 class Penalised(Learner):
     """A linear model with one penalty, given or chosen by validation."""
 
+    keeps_rows = False
     _parameter_constraints: ClassVar = {
         "penalty": [Interval(Real, 0, None, closed="neither"), None]
     }

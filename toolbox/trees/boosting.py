@@ -44,6 +44,7 @@ class BoostedModel:
 
 
 class _Boosting(Learner):
+    keeps_rows = False
     least_share = 0.1
 
     def _learn(self, problem: Problem) -> tuple[Model, Floats]:

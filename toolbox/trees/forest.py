@@ -98,6 +98,7 @@ class ExtraTreesClassifier(Classifier, _Forest):
     [False, True]
     """
 
+    keeps_rows = False  # unlike the regressor, whose leaves hold single rows' targets
     _extra = True
 
 
@@ -120,6 +121,7 @@ class RandomForestClassifier(Classifier, _Forest):
     ['a', 'b']
     """
 
+    keeps_rows = False  # unlike the regressor, whose leaves hold single rows' targets
     _extra = False
 
 

@@ -92,6 +92,8 @@ class CartComparator(Comparator):
     [1, -1]
     """
 
+    keeps_rows = False
+
     def _learn(self, lesson: Lesson) -> PairTree:
         found = Differences.drawn(lesson, self.seed_, MAX_PATTERNS)
         folds = np.random.default_rng(self.seed_).permutation(len(lesson)) % FOLDS
@@ -116,6 +118,7 @@ class C45Comparator(Comparator):
     [1]
     """
 
+    keeps_rows = False
     _parameter_constraints: ClassVar = SETTINGS
 
     def __init__(
