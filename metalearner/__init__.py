@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from metalearner.estimate import ExpectedScore
     from metalearner.features import meta_features, register_measure, unregister_measure
     from metalearner.policy import Policy
+    from metalearner.saving import load, save
     from metalearner.studies.compression import compression_curves
     from metalearner.studies.curves import learning_curves, rank_learners
     from metalearner.studies.decomposition import bias_variance
@@ -25,10 +26,12 @@ __all__ = [
     "compression_curves",
     "evaluate",
     "learning_curves",
+    "load",
     "meta_features",
     "rank_learners",
     "register_measure",
     "replicate",
+    "save",
     "unregister_measure",
 ]
 
@@ -43,6 +46,8 @@ _HOMES = {
     "meta_features": "features",
     "register_measure": "features",
     "unregister_measure": "features",
+    "load": "saving",
+    "save": "saving",
     "learning_curves": "studies.curves",
     "rank_learners": "studies.curves",
     "bias_variance": "studies.decomposition",
