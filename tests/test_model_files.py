@@ -7,6 +7,7 @@ import pickle
 import subprocess
 import sys
 from functools import partial
+from inspect import isabstract
 from pkgutil import resolve_name
 
 import numpy as np
@@ -21,8 +22,9 @@ from sklearn.metrics import make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+import metalearner
 import toolbox
-from metalearner import AdaptiveRegressor, load, save
+from metalearner import AdaptiveRegressor, load, save, selection
 from metalearner.saving import ModelFileError, allowed, archive, describe_saved
 from tests.saved import assert_same, members, zipped
 from tests.tables import table_for
@@ -287,3 +289,12 @@ def test_every_name_that_a_file_may_hold_still_exists():
     for name in allowed.allowed_classes():
         gone += [] if found(name) and allowed.full_name(found(name)) == name else [name]
     assert not gone, f"Users' files name these. Say in RENAMED where they went: {gone}"
+
+
+def test_every_public_estimator_may_be_saved():
+    packages = [metalearner, selection, *(getattr(toolbox, name) for name in toolbox.__all__)]
+    public = [getattr(one, name) for one in packages for name in getattr(one, "__all__", ())]
+    kinds = [one for one in public if isinstance(one, type) and issubclass(one, BaseEstimator)]
+    concrete = {allowed.full_name(kind) for kind in kinds if not isabstract(kind)}
+    missing = sorted(concrete - allowed.allowed_classes())
+    assert not missing, f"Add to CLASSES in metalearner/saving/allowed.py: {' '.join(missing)}"

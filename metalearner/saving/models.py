@@ -51,14 +51,10 @@ def save(model: Any, path: Location, *, metadata: Mapping[str, Any] | None = Non
         content = skops.io.dumps(packer.pack(model))
     except RecursionError as error:
         raise TypeError("The model is nested too deeply to be saved.") from error
-    needs_trust = []
-    if packer.classes - allowed_classes():
-        # Classes that no test of ours has met are tried now, while the model still exists.
-        needs_trust = _untrusted(content, allowed_classes())
-        try:
-            skops.io.loads(content, trusted=[*allowed_classes(), *needs_trust])
-        except Exception as error:
-            raise TypeError(f"The model would not load, so it was not saved: {error}") from error
+    try:  # now, while the model still exists and before it replaces an older file
+        needs_trust = _trust_needed(content)
+    except Exception as error:
+        raise TypeError(f"The model would not load, so it was not saved: {error}") from error
     keepers = row_keepers(packer.estimators)
     saved = Saved(FORMAT, type(model).__name__, _versions(), keepers, needs_trust, metadata)
     write_archive(path, saved, content)
@@ -117,6 +113,20 @@ def _names_of(trusted: Any) -> set[str]:
     if not all(isinstance(item, str | type) for item in items):
         raise TypeError(f"trusted takes classes or their full names, not {trusted!r}.")
     return {item if isinstance(item, str) else full_name(item) for item in items}
+
+
+def _trust_needed(content: bytes) -> list[str]:
+    """Load what this process has just stored, and return the classes that had to be trusted."""
+    from skops.io import loads
+    from skops.io.exceptions import UntrustedTypesFoundException
+
+    try:
+        loads(content, trusted=list(allowed_classes()))
+    except UntrustedTypesFoundException:
+        unknown = _untrusted(content, allowed_classes())
+        loads(content, trusted=[*allowed_classes(), *unknown])
+        return unknown
+    return []
 
 
 def _untrusted(content: bytes, allowed: frozenset[str]) -> list[str]:

@@ -19,7 +19,7 @@ from metalearner.saving.allowed import allowed_classes, allowed_functions, full_
 
 SCALARS = (str, int, float, bool, type(None))
 STORED_AS_IS = (np.dtype, np.ufunc, np.random.RandomState, np.random.Generator, bytes, slice)
-COMPILED_MODULES = ("sklearn.tree._tree", "sklearn._loss._loss", "sklearn.linear_model._sgd_fast")
+COMPILED = ("sklearn.tree._tree", "sklearn._loss._loss", "sklearn.linear_model._sgd_fast")
 CODE_OPTIONS = ("rules", "scoring", "statement")  # where any callable object is a function
 SPLITS = Iterable | PredefinedSplit
 
@@ -56,10 +56,9 @@ def _passing_attributes(kind: type) -> set[str]:
 
 
 class Packer:
-    """Packs one model, and notes the classes and the estimators that it meets."""
+    """Packs one model, and notes the estimators that it meets."""
 
     def __init__(self) -> None:
-        self.classes: set[str] = set()
         self.estimators: list[tuple[tuple[Any, ...], Any]] = []  # each with its path
         self._path: list[Any] = []
         self._packed: dict[int, tuple[Any, Any]] = {}  # holds the originals, to keep ids unique
@@ -90,15 +89,12 @@ class Packer:
         if isinstance(value, dict):
             return self._mapping(value)
         if isinstance(value, type):
-            self._note(value)
+            self._check_importable(value)
             return value
-        if isinstance(value, STORED_AS_IS) or sparse.issparse(value):
+        if isinstance(value, STORED_AS_IS) or sparse.issparse(value) or kind.__module__ in COMPILED:
             return value
         if isroutine(value) or isinstance(value, partial):
             return self._function(value)
-        if kind.__module__ in COMPILED_MODULES:
-            self._note(kind)
-            return value
         if full_name(kind) == "lightgbm.basic.Booster":
             return self._call(standins.Booster, value.model_to_string())
         if recipe := _pandas_recipe(value):
@@ -118,7 +114,7 @@ class Packer:
             return dict(zip(mapping, values, strict=True))
         empty = copy.copy(mapping)
         empty.clear()
-        self._note(type(mapping))
+        self._check_importable(type(mapping))
         if not isinstance(factory := getattr(mapping, "default_factory", None), type | None):
             raise self._refusal(f"the Python callable {_callable_name(factory)}")
         return self._record(standins.Filled, (empty, self.pack(list(mapping)), values), True)
@@ -160,14 +156,13 @@ class Packer:
         return self._record(kind, tuple(map(self.pack, arguments)), True)
 
     def _record(self, kind: type, content: Any, is_call: bool) -> Any:
-        self._note(kind)
+        self._check_importable(kind)
         return _record_type(kind.__module__, kind.__name__)(content, is_call)
 
-    def _note(self, kind: type) -> None:
+    def _check_importable(self, kind: type) -> None:
         if getattr(sys.modules.get(kind.__module__), kind.__name__, None) is not kind:
             remedy = "Define the class at the top level of a module."
             raise self._refusal(f"a {kind.__qualname__}", remedy)
-        self.classes.add(full_name(kind))
 
     def _refusal(self, what: str, remedy: str = "") -> TypeError:
         steps = (f".{step}" if isinstance(step, str) else f"[{step!r}]" for step in self._path)
