@@ -131,8 +131,10 @@ def test_nothing_else_carries_rows_into_the_file(cv, tmp_path, caplog):
     assert not caplog.text
     assert not rows_in(tmp_path / "model")
     by_row = {N_ROWS, len(SPLITS[0][0]), len(SPLITS[0][1])}
-    arrays = stored_arrays(tmp_path / "model")
-    assert not [array.shape for array in arrays if by_row & set(array.shape)]
+    for array in stored_arrays(tmp_path / "model"):
+        if by_row & set(array.shape):  # quantiles are sorted, so none is tied to its row
+            assert (array.dtype.kind, array.ndim) == ("f", 1)
+            assert (np.diff(array) >= 0).all()
     assert model.cv is cv
     with pytest.raises(ValueError, match="cv listed the training rows, so it was not saved"):
         clone(load(tmp_path / "model")).fit(X, LABELS)

@@ -129,6 +129,17 @@ def test_adaptive_estimators(model, tmp_path):
     assert_alike(model, reloaded(loaded, tmp_path))
 
 
+def test_intervals_sets_importance_and_reasons(tmp_path):
+    for model, question in [
+        (AdaptiveClassifier(min_sensitivity=0.7, **QUICK).fit(X, LABELS), "predict_set"),
+        (AdaptiveRegressor(learners=["ridge"]).fit(X, QUANTITY), "predict_interval"),
+    ]:
+        loaded = reloaded(model, tmp_path)
+        assert_same(getattr(loaded, question)(NEW), getattr(model, question)(NEW))
+        assert_same(loaded.importance(), model.importance())
+        assert loaded.explain(NEW[:2]) == model.explain(NEW[:2])
+
+
 @pytest.mark.parametrize("rules", [None, [{"mammal": ["cat"]}, "at_most_one(cat, old) @hard"]])
 def test_several_labels(rules, tmp_path):
     old = (X.age > 60) & (QUANTITY > 9)
