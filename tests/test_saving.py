@@ -62,6 +62,7 @@ RULES = """
 age < 25 -> no @hard
 town in {Oak, Elm} and not member or income is missing -> yes @weight=2
 day >= 2025-06-01 -> probability(yes) <= 0.9
+exactly_one(member, 18 <= age < 65, dose is "<5") <-> yes @name="odd one" @weight=0.1
 increasing(age)
 """
 
@@ -206,7 +207,7 @@ def test_pipelines_and_searches_around_an_adaptive_estimator(tmp_path):
 
 BITS = np.random.default_rng(0).integers(0, 2, (16, 3))
 HEARD = [["give", "dative"], ["give", "double"], ["donate", "dative"]]
-FRIENDS = "friends(a, b) and y(a) -> y(b)"
+FRIENDS = "forall a: exists b: friends(a, b) and a != b and y(a) -> y(b)"
 LOSSES = np.random.default_rng(0).random((16, 3))
 SYMPTOMS = BITS[:, :2].repeat(3, axis=1)
 OTHERS = [
