@@ -85,6 +85,7 @@ CLASSES = {
     "toolbox.exemplar.prototypes": "BlobModel PrototypeClassifier PrototypeRegressor Prototypes",
     "toolbox.exemplar.rank_kernel": "RankEstimates RankKernelComparator RankScale",
     "toolbox.exemplar.similarity": "Memory Parameters",
+    "toolbox.export.rule": "Points Slope",
     "toolbox.foreign": "ForeignClassifier ForeignModel ForeignRegressor",
     "toolbox.foreign_views": "Inputs",
     "toolbox.heuristics.cue_rule": "CueRule",
@@ -100,6 +101,8 @@ CLASSES = {
     "toolbox.heuristics.pair_heuristic": "PairHeuristic",
     "toolbox.heuristics.quickest": "QuickEstRegressor",
     "toolbox.heuristics.recognition": "RecognitionHeuristic RecognitionRule",
+    "toolbox.heuristics.scorecard": """LinearRuleClassifier LinearRuleRegressor ScorecardClassifier
+        ScorecardRegressor ShortSum""",
     "toolbox.heuristics.tallying": "Tally TallyModel TallyingClassifier TallyingRegressor",
     "toolbox.heuristics.tree_shell": "TreeModel",
     "toolbox.heuristics.written_tree": "WrittenTreeClassifier",
