@@ -120,7 +120,7 @@ def test_saving_names_all_that_keep_rows(tmp_path, caplog):
     assert save(model, tmp_path / "model").rows_kept_by == ["sbr"]
 
 
-SPLITS = list(KFold(2).split(X))
+SPLITS = list(KFold(3).split(X))
 
 
 @pytest.mark.parametrize("cv", [SPLITS, iter(SPLITS), PredefinedSplit(np.arange(N_ROWS) % 2)])
