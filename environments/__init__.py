@@ -1,5 +1,6 @@
 """Where problems come from: files, folders, a catalogue and generators."""
 
+from environments.aslib import read_aslib
 from environments.environment import Environment
 from environments.files import read_table
 from environments.folders import load_folder, read_manifest
@@ -10,10 +11,12 @@ from environments.generators import (
     validity_environment,
 )
 from environments.natural import catalogue, load, load_catalogue
+from environments.scenario import Scenario
 from environments.sources import cache_folder
 
 __all__ = [
     "Environment",
+    "Scenario",
     "binary_environment",
     "cache_folder",
     "catalogue",
@@ -22,6 +25,7 @@ __all__ = [
     "load",
     "load_catalogue",
     "load_folder",
+    "read_aslib",
     "read_manifest",
     "read_table",
     "validity_environment",

@@ -5,18 +5,22 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
+from metalearner.selection.search import Space
 from metalearner.selection.tables import (
     aligned,
     as_losses,
     as_table,
     completed,
+    paid,
     quantiles,
     regrets,
 )
-from toolbox.arrays import Floats, Mask
+from toolbox.arrays import Floats, Integers, Mask
+
+INNER_FOLDS = 5
 
 
 class Selector(BaseEstimator):
@@ -35,6 +39,7 @@ class Selector(BaseEstimator):
 
     _reads_features: ClassVar[bool] = True
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
+    _space: ClassVar[Space] = {}  # what TunedSelector searches by default
 
     def fit(self, features: Any, losses: Any) -> Self:
         """Learn from tasks x features and tasks x learners, where a lower loss is better.
@@ -47,7 +52,7 @@ class Selector(BaseEstimator):
     def rank(self, features: Any) -> NDArray[Any]:
         """For each task, the learners' names, best first. One that never ran comes last."""
         check_is_fitted(self)
-        read = quantiles(self._read(features), self._ordered)
+        read = quantiles(self._read(features), self._training)
         demerits = np.full((len(read), len(self.learners_)), np.inf)
         if len(read):
             demerits[:, self._tried] = self._demerits(read)
@@ -65,9 +70,8 @@ class Selector(BaseEstimator):
             table.columns = self.learners_
         if absent := [name for name in self.learners_.tolist() if name not in table]:
             raise ValueError(f"The losses have no column for the learner {absent[0]!r}.")
-        regret = regrets(table.to_numpy())
-        paid = regret[np.arange(len(regret)), table.columns.get_indexer(chosen)]
-        return -float(np.nanmean(np.where(np.isnan(paid), np.fmax.reduce(regret, axis=1), paid)))
+        cost = paid(regrets(table.to_numpy()), table.columns.get_indexer(chosen)[:, None])
+        return -float(np.nanmean(cost))
 
     def _prepare(self, features: Any, losses: Any) -> tuple[Floats, Floats, Mask]:
         """Quantiles and complete losses of the tasks on which anything ran, and which those are."""
@@ -83,10 +87,9 @@ class Selector(BaseEstimator):
         self.feature_names_in_ = read.columns.to_numpy()
         self.n_features_in_ = described.shape[1]
         self._tried = run.any(axis=0)
-        values = read.to_numpy(float)[tasks]
-        self._ordered = np.sort(values, axis=0)
+        self._training = read.to_numpy(float)[tasks]
         known = table.to_numpy()[tasks][:, self._tried]
-        return quantiles(values, self._ordered), completed(known), tasks
+        return quantiles(self._training, self._training), completed(known), tasks
 
     def _read(self, features: Any) -> Floats:
         """The columns that were fitted: by name where both have names, or else by position."""
@@ -110,3 +113,19 @@ class Selector(BaseEstimator):
     def _demerits(self, features: Floats) -> Floats:
         """Tasks x learners, lowest for the learner to choose."""
         raise NotImplementedError
+
+    def _held_out(self, features: Floats, losses: Floats, groups: Integers) -> Floats:
+        """Each task's demerits, learned without its group. Groups are shuffled codes from 0."""
+        demerits, folds = np.empty(losses.shape), groups % INNER_FOLDS
+        for fold in np.unique(folds):
+            held, selector = folds == fold, clone(self)
+            selector._learn(features[~held], losses[~held])
+            demerits[held] = selector._demerits(features[held])
+        return demerits
+
+
+def seeded(estimator: Any, seed: Any) -> Any:
+    """A clone in which every random state, however deep, is `seed`."""
+    copy = clone(estimator)
+    names = [name for name in copy.get_params() if name.endswith("random_state")]
+    return copy.set_params(**dict.fromkeys(names, seed))

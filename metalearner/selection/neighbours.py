@@ -9,7 +9,7 @@ from sklearn.utils._param_validation import Interval
 
 from metalearner.selection.base import Selector
 from metalearner.selection.tables import regrets
-from toolbox.arrays import Floats
+from toolbox.arrays import Floats, Integers, Mask
 
 
 class NeighbourSelector(Selector):
@@ -33,6 +33,7 @@ class NeighbourSelector(Selector):
         "n_neighbours": [Interval(Integral, 1, None, closed="left")],
         "prior": [Interval(Real, 0, None, closed="left")],
     }
+    _space: ClassVar = {"n_neighbours": (1, 50), "prior": (0.01, 10.0)}
 
     def __init__(self, *, n_neighbours: int = 10, prior: float = 1.0) -> None:
         self.n_neighbours = n_neighbours
@@ -42,7 +43,16 @@ class NeighbourSelector(Selector):
         self._features, self._regrets = features, regrets(losses)
 
     def _demerits(self, features: Floats) -> Floats:
-        distances = cdist(features, self._features, "cityblock")
-        last = min(self.n_neighbours, len(self._features)) - 1
-        near = distances <= np.partition(distances, last, axis=1)[:, [last]] + 1e-9
+        near = _nearest(cdist(features, self._features, "cityblock"), self.n_neighbours)
         return near @ self._regrets + self.prior * self._regrets.mean(axis=0)
+
+    def _held_out(self, features: Floats, losses: Floats, groups: Integers) -> Floats:
+        others = groups[:, None] != groups
+        distances = np.where(others, cdist(features, features, "cityblock"), np.inf)
+        near = _nearest(distances, self.n_neighbours) & others
+        return (near + self.prior * others / others.sum(axis=1, keepdims=True)) @ regrets(losses)
+
+
+def _nearest(distances: Floats, count: int) -> Mask:
+    last = min(count, distances.shape[1]) - 1
+    return distances <= np.partition(distances, last, axis=1)[:, [last]] + 1e-9

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from toolbox.arrays import Floats
+from toolbox.arrays import Floats, Integers
 
 
 def as_table(values: Any, what: str) -> pd.DataFrame:
@@ -80,15 +80,39 @@ def regrets(losses: Floats) -> Floats:
     return losses - np.fmin.reduce(losses, axis=1, keepdims=True)
 
 
-def quantiles(features: Floats, ordered: Floats) -> Floats:
-    """Where each value falls in its column of `ordered`, from 0 to 1. A gap is the median.
+def softened(losses: Floats, power: float) -> Floats:
+    """Regrets to a power, about each task's mean. A low power keeps disasters from dominating."""
+    soft = regrets(losses) ** power
+    return soft - soft.mean(axis=1, keepdims=True)
+
+
+def paid(losses: Floats, chosen: Integers) -> Floats:
+    """The lowest loss in each row's chosen columns, or the row's highest if none of them ran."""
+    best = np.fmin.reduce(np.take_along_axis(losses, chosen, axis=1), axis=1)
+    return np.fmin(best, np.fmax.reduce(losses, axis=1))
+
+
+def per_task(labels: Any, losses: Any, what: str) -> Integers:
+    """Codes from 0 for one label a task: a Series is matched to a frame by its index."""
+    if np.ndim(labels) != 1:
+        raise ValueError(f"The {what} must give one label for each task.")
+    codes = pd.factorize(pd.Series(labels), sort=True)[0]
+    if (codes < 0).any():
+        raise ValueError(f"Some of the {what} are missing. Give every task one.")
+    column = pd.DataFrame(codes, labels.index) if isinstance(labels, pd.Series) else codes[:, None]
+    return aligned(column, losses, what).to_numpy(int)[:, 0]
+
+
+def quantiles(features: Floats, training: Floats) -> Floats:
+    """Where each value falls in its column of `training`, from 0 to 1. A gap is the median.
 
     Meta-features span many orders of magnitude, and ranks put them all on one scale.
     """
     places = np.full(features.shape, 0.5)
-    for place, values, known in zip(places.T, features.T, ordered.T, strict=True):
-        known, given = known[~np.isnan(known)], ~np.isnan(values)
-        if len(known) and known[0] < known[-1]:
-            below = np.searchsorted(known, values[given], "left")
-            place[given] = (below + np.searchsorted(known, values[given], "right")) / 2 / len(known)
+    for place, values, known in zip(places.T, features.T, training.T, strict=True):
+        levels, counts = np.unique(known[np.isfinite(known)], return_counts=True)
+        if len(levels) > 1:
+            given = ~np.isnan(values)
+            middles = (counts.cumsum() - counts / 2) / counts.sum()
+            place[given] = np.interp(values[given], levels, middles)
     return places
