@@ -11,6 +11,7 @@ from metalearner import selection
 
 SELECTORS = {
     "tuned": selection.TunedSelector(),
+    "blend": selection.BlendSelector(),
     "kernel": selection.KernelSelector(),
     "neighbours": selection.NeighbourSelector(),
     "forest": selection.ForestSelector(),
@@ -25,12 +26,12 @@ def main() -> None:
     parser.add_argument("scenarios", type=Path, nargs="+")
     parser.add_argument("--selectors", nargs="+", choices=SELECTORS, default=SELECTORS)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--families", help="hold out together the names that agree before this")
+    parser.add_argument("--families", help="a pattern that finds the family in an instance's name")
     args = parser.parse_args()
     for scenario in map(read_aslib, args.scenarios):
         names = scenario.features.index
-        groups = args.families and [name.rpartition(args.families)[0] or name for name in names]
-        print(f"{scenario.name}, {len(set(groups or names))} groups", flush=True)
+        groups = names.str.extract(f"({args.families})")[0].to_numpy() if args.families else None
+        print(f"{scenario.name}, {len(set(names if groups is None else groups))} groups")
         for name in args.selectors:
             start, tries = time.process_time(), 2 if name == "best of two" else 1
             found = selection.compare_selectors(

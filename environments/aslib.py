@@ -1,5 +1,6 @@
 """Reading a scenario in the format of ASlib (Bischl et al. 2016)."""
 
+import re
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -99,7 +100,7 @@ def _read_arff(path: Path, numbers: list[str], words: Iterable[str] = ()) -> pd.
     """Some columns of an ARFF file, by instance and repetition."""
     from sklearn.externals import _arff  # SciPy's reader refuses text columns
 
-    text = _text(path)
+    text = re.sub(r"(?m)^(\s*@\w+)\t", r"\1 ", _text(path))  # it wants a space after a keyword
     try:
         read = _arff.loads(text)
     except (_arff.ArffException, ValueError) as error:
@@ -126,8 +127,12 @@ def _read_runs(path: Path, measure: str, cutoff: float | None) -> pd.Series:
     if table.index.has_duplicates:
         instance, _, algorithm = table.index[table.index.duplicated()][0]
         raise ValueError(f"{path.name} lists the same run of {algorithm} on {instance} twice.")
-    failed = table["runstatus"].str.lower() != "ok"
-    return table[measure] if cutoff is None else table[measure].mask(failed, np.inf)
+    if cutoff is None:
+        return table[measure]
+    seconds = table[measure].mask(table["runstatus"].str.lower() != "ok", np.inf)
+    if (seconds < 0).any():
+        raise ValueError(f"{path.name} has a negative {measure} on {seconds.idxmin()[0]}.")
+    return seconds
 
 
 def _covering(table: Any, instances: pd.Index, path: Path) -> Any:

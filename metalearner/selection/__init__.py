@@ -2,6 +2,7 @@
 
 from metalearner.selection.bandit import UpperConfidenceBandit
 from metalearner.selection.base import Selector
+from metalearner.selection.blend import BlendSelector
 from metalearner.selection.evaluation import SelectorComparison, compare_selectors
 from metalearner.selection.forest import ForestSelector
 from metalearner.selection.kernel import KernelSelector
@@ -14,6 +15,7 @@ from metalearner.selection.stream import StreamSelector
 from metalearner.selection.tuning import TunedSelector
 
 __all__ = [
+    "BlendSelector",
     "ForestSelector",
     "KernelSelector",
     "NeighbourSelector",

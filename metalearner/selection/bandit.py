@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metalearner.selection.stream import StreamSelector, checked
-from toolbox.arrays import Floats
+from toolbox.arrays import Floats, Integers
 
 
 class UpperConfidenceBandit(StreamSelector):
@@ -47,14 +47,12 @@ class UpperConfidenceBandit(StreamSelector):
         self._products = np.zeros((len(self.learners), n_features + 1, n_features + 1))
         self._earnings = np.zeros((len(self.learners), n_features + 1))
 
-    def choose(self, features: Any = None) -> Hashable:
-        return self.learners[int(self._bounds(self._read(features)).argmax())]
-
     def upper_bounds(self, features: Any = None) -> pd.Series:
         """The highest plausible payoff of each learner: infinite until it has been tried."""
         return pd.Series(self._bounds(self._read(features)), self.learners)
 
     def update(self, learner: Hashable, payoff: float, features: Any = None) -> None:
+        """Learn from the payoff of one learner on a task with these features."""
         place, payoff = self._place(learner), checked("payoff", payoff)
         values = self._read(features)
         if not self._counts.any():
@@ -69,6 +67,9 @@ class UpperConfidenceBandit(StreamSelector):
     @property
     def _counts(self) -> Floats:
         return self._products[:, 0, 0]
+
+    def _pick(self, features: Any, places: Integers) -> int:
+        return places[self._bounds(self._read(features))[places].argmax()]
 
     def _read(self, features: Any) -> Floats:
         if hasattr(features, "keys"):

@@ -14,6 +14,7 @@ from metalearner.selection.tables import (
     as_losses,
     as_table,
     completed,
+    for_learners,
     paid,
     quantiles,
     regrets,
@@ -65,11 +66,7 @@ class Selector(BaseEstimator):
     def score(self, features: Any, losses: Any) -> float:
         """Minus the mean regret. Choosing a learner that was not run costs the task's worst."""
         chosen = self.predict(aligned(features, losses, "features"))
-        table = as_losses(losses)
-        if not isinstance(losses, pd.DataFrame) and table.shape[1] == len(self.learners_):
-            table.columns = self.learners_
-        if absent := [name for name in self.learners_.tolist() if name not in table]:
-            raise ValueError(f"The losses have no column for the learner {absent[0]!r}.")
+        table = as_losses(for_learners(losses, self.learners_.tolist(), "losses"))
         cost = paid(regrets(table.to_numpy()), table.columns.get_indexer(chosen)[:, None])
         return -float(np.nanmean(cost))
 

@@ -103,6 +103,8 @@ def compare_selectors(
         folds = scenario.folds if folds is None and groups is None else folds
     if not isinstance(tries, Integral) or tries < 1:
         raise ValueError(f"tries must be a whole number from 1, not {tries!r}.")
+    if not isinstance(seeds, Iterable | None):
+        raise ValueError(f"seeds must be a list, such as range({seeds!r}).")
     table = as_losses(losses)
     tasks = table.notna().any(axis=1).to_numpy()
     described = aligned(features, losses, "features").set_axis(table.index)[tasks]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metalearner.selection.stream import StreamSelector, checked
-from toolbox.arrays import Floats
+from toolbox.arrays import Floats, Integers
 
 FLOOR = 1e-4  # an expectancy stays positive, so that its strategy can recover
 
@@ -17,6 +17,7 @@ class StrategySelectionLearning(StreamSelector):
 
     A strategy is chosen with probability q / sum(q). Its expectancy q starts at
     `payoff_scale * strength * preference`, and each payoff that it earns is added.
+    The model reads no features.
 
     Parameters
     ----------
@@ -67,10 +68,6 @@ class StrategySelectionLearning(StreamSelector):
         """The chance of choosing each strategy next."""
         return pd.Series(self._shares, self.learners)
 
-    def choose(self, features: Any = None) -> Hashable:
-        """Draw a strategy. The model reads no features."""
-        return self.learners[self._rng.choice(len(self.learners), p=self._shares)]
-
     def update(self, learner: Hashable, payoff: float, features: Any = None) -> None:
         """Add a payoff, net of its costs, to the expectancy of the strategy that earned it."""
         self._reinforce(
@@ -98,6 +95,10 @@ class StrategySelectionLearning(StreamSelector):
     @property
     def _shares(self) -> Floats:
         return self.expectancies / self.expectancies.sum()
+
+    def _pick(self, features: Any, places: Integers) -> int:
+        offered = self.expectancies[places]
+        return self._rng.choice(places, p=offered / offered.sum())
 
     def _reinforce(self, gains: Floats) -> None:
         self.expectancies = np.maximum(self.expectancies + gains, FLOOR)

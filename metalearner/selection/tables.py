@@ -9,9 +9,7 @@ from toolbox.arrays import Floats, Integers
 
 
 def as_table(values: Any, what: str) -> pd.DataFrame:
-    """A frame of floats with a row for each task. A Series is one task."""
-    if isinstance(values, pd.Series):
-        values = values.to_frame().T
+    """A frame of floats with a row for each task."""
     if np.ndim(values) != 2:
         raise ValueError(f"The {what} must be a table with a row for each task.")
     if not isinstance(values, pd.DataFrame):
@@ -42,6 +40,16 @@ def as_losses(losses: Any) -> pd.DataFrame:
         )
     if not table.notna().any(axis=None):
         raise ValueError("The losses are empty: at least one learner must have run on one task.")
+    return table
+
+
+def for_learners(values: Any, learners: list[Any], what: str) -> pd.DataFrame:
+    """A table with a column for each of `learners`. An array has them in that order."""
+    table = as_table(values, what)
+    if not hasattr(values, "columns") and table.shape[1] == len(learners):
+        table.columns = learners
+    if absent := [name for name in learners if name not in table]:
+        raise ValueError(f"The {what} have no column for the learner {absent[0]!r}.")
     return table
 
 

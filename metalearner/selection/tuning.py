@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
 from metalearner.selection.base import Selector, seeded
+from metalearner.selection.blend import Committee
 from metalearner.selection.kernel import KernelSelector
 from metalearner.selection.search import Space, search
-from metalearner.selection.tables import paid, per_task, regrets
+from metalearner.selection.tables import paid, regrets
 from toolbox.arrays import Floats, Integers
 
 
-class TunedSelector(Selector):
+class TunedSelector(Committee):
     """Tunes a selector for the lowest held-out regret, and averages the best settings.
 
     The search is part of `fit`, so any cross-validation around it is nested. The kernel and
@@ -71,16 +73,9 @@ class TunedSelector(Selector):
         self.n_best = n_best
         self.random_state = random_state
 
-    def fit(self, features: Any, losses: Any, groups: Any = None) -> Self:
-        """Search and fit. Tasks that share a label in `groups` are held out together."""
-        read, known, tasks = self._prepare(features, losses)
-        codes = None if groups is None else per_task(groups, losses, "groups")[tasks]
-        self._learn(read, known, codes)
-        return self
-
-    def _learn(self, features: Floats, losses: Floats, groups: Integers | None = None) -> None:
+    def _convene(self, features: Floats, losses: Floats, groups: Integers | None) -> list[Selector]:
         seed = int(check_random_state(self.random_state).randint(2**31))
-        selector = seeded(KernelSelector() if self.selector is None else self.selector, seed)
+        selector = KernelSelector() if self.selector is None else self.selector
         if not (space := selector._space if self.space is None else self.space):
             raise ValueError(f"{type(selector).__name__} has no settings to tune. Give a space.")
         labels = np.arange(len(losses)) if groups is None else groups
@@ -90,7 +85,8 @@ class TunedSelector(Selector):
         shuffled = np.random.default_rng(seed).permutation(len(distinct))[codes]
 
         def configured(settings: dict[str, Any]) -> Selector:
-            candidate = seeded(selector.set_params(**settings), seed)
+            copies = {name: clone(value, safe=False) for name, value in settings.items()}
+            candidate = seeded(clone(selector).set_params(**copies), seed)
             candidate._validate_params()
             return candidate
 
@@ -101,15 +97,4 @@ class TunedSelector(Selector):
         trials = search(regret, space, selector.get_params(), self.n_trials, seed)
         self.trials_ = pd.DataFrame([settings | {"regret": value} for settings, value in trials])
         self.best_params_ = trials[0][0]
-        self._members = [configured(settings) for settings, _ in trials[: self.n_best]]
-        for member in self._members:
-            member._learn(features, losses)
-
-    def _demerits(self, features: Floats) -> Floats:
-        return np.mean([_standardised(each._demerits(features)) for each in self._members], axis=0)
-
-
-def _standardised(demerits: Floats) -> Floats:
-    """Settings differ in their demerits' unit, and each should have one vote."""
-    spread = demerits.std(axis=1, keepdims=True)
-    return (demerits - demerits.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
+        return [configured(settings) for settings, _ in trials[: self.n_best]]
