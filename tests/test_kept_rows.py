@@ -13,11 +13,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 from sklearn.utils import all_estimators
 
 import toolbox
 from metalearner import AdaptiveClassifier, load, save
+from metalearner.selection import RegressionSelector
 from tests.saved import stored_arrays
 from toolbox.encoding import as_frame, fit_encoder
 from toolbox.kept_rows import ROW_FREE, keeps_rows
@@ -118,6 +119,11 @@ def test_saving_names_all_that_keep_rows(tmp_path, caplog):
     labels = pd.DataFrame({"p": X.a > 0, "q": X.a > 1})
     model = AdaptiveClassifier(learners=["logistic"], rules="q -> p", cv=2).fit(X, labels)
     assert save(model, tmp_path / "model").rows_kept_by == ["sbr"]
+
+
+def test_a_selector_holds_no_rows_of_the_table(tmp_path):
+    selector = RegressionSelector(SVR()).fit(X, X.abs())
+    assert not save(selector, tmp_path / "model").rows_kept_by
 
 
 SPLITS = list(KFold(3).split(X))

@@ -226,6 +226,12 @@ OTHERS = [
     (selection.SingleBestSelector(), BITS, LOSSES, "predict"),
     (selection.PortfolioSelector(), BITS, LOSSES, "predict"),
     (selection.NeighbourSelector(), BITS, LOSSES, "predict"),
+    (selection.KernelSelector(), BITS, LOSSES, "predict"),
+    (selection.ForestSelector(n_estimators=3), BITS, LOSSES, "predict"),
+    (selection.RegressionSelector(), BITS, LOSSES, "predict"),
+    (selection.PairwiseSelector(), BITS, LOSSES, "predict"),
+    (selection.BlendSelector([selection.KernelSelector()]), BITS, LOSSES, "predict"),
+    (selection.TunedSelector(n_trials=2, n_best=1), BITS, LOSSES, "predict"),
 ]
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from metalearner.pipeline import Adaptive
+from metalearner.selection import Selector
 from toolbox.base import Learner
 from toolbox.comparison import Comparator
 from toolbox.kept_rows import keeps_rows, keeps_rows_itself
@@ -25,6 +26,8 @@ def row_keepers(estimators: list[tuple[tuple[Any, ...], Any]]) -> list[str]:
             for name, learner in estimator.learners_.items():
                 shown = name[-1] if isinstance(name, tuple) else name  # (label, learner)
                 names[id(learner)] = names[id(getattr(learner, "learner", learner))] = shown
+        elif isinstance(estimator, Selector):  # it learned from measures of other tables
+            learners.add(path)
         elif isinstance(estimator, Learner | Comparator):
             learners.add(path)
             found += [estimator] * keeps_rows(estimator)
