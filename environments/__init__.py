@@ -2,7 +2,7 @@
 
 from environments.aslib import read_aslib
 from environments.environment import Environment
-from environments.files import read_table
+from environments.files import FileTable, read_file, read_table, write_table
 from environments.folders import load_folder, read_manifest
 from environments.generators import (
     binary_environment,
@@ -16,6 +16,7 @@ from environments.sources import cache_folder
 
 __all__ = [
     "Environment",
+    "FileTable",
     "Scenario",
     "binary_environment",
     "cache_folder",
@@ -26,7 +27,9 @@ __all__ = [
     "load_catalogue",
     "load_folder",
     "read_aslib",
+    "read_file",
     "read_manifest",
     "read_table",
     "validity_environment",
+    "write_table",
 ]

@@ -1,6 +1,6 @@
 """A set of objects, their cues and the criterion to infer."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,9 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from environments.files import read_table
+from environments.files import ReadOptions, read_file
 from environments.names import ID_NAME, find, matches
-from environments.slips import refuse_slips
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,27 +86,29 @@ class Environment:
         criterion: str = "criterion",
         *,
         objects: str | None = None,
-        categorical: Iterable[str] = (),
-        **about: str,
+        tell: Callable[[str], object] | None = None,
+        **options: Any,
     ) -> Self:
         """As `from_frame`, for a file that `read_table` reads. It is named after the file.
 
-        A row of totals, and numbers with units or marks, are refused. The columns in
-        `categorical` hold codes, however much they look like numbers.
+        `options` are those of `read_table`, and `name`, `credit` and `note`. `tell`, such as
+        `print`, is given each note on what was skipped or not taken literally.
         """
-        table, about = read_table(path), {"name": Path(path).stem, **about}
+        path = Path(path)
+        about = {key: options.pop(key) for key in ("name", "credit", "note") if key in options}
+        file = read_file(path, **options)
+        if tell:
+            for note in file.notes:
+                tell(f"{path.name}: {note}")
+        coded = ReadOptions(**options).categorical
+        table = file.table.astype({find("column", name, file.table): "category" for name in coded})
+        for label in matches(objects or "name", table):
+            if pd.api.types.infer_dtype(table[label]) == "string":  # names stay as typed
+                table[label] = file.as_typed(label)
         try:
-            if coded := [find("column", name, table.columns) for name in categorical]:
-                table = read_table(path, as_text=list(map(table.columns.get_loc, coded)))
-                table = table.astype(dict.fromkeys(coded, "category"))
-            # A separator at the end of each line makes a column without a name or values.
-            unnamed = table.columns.astype(str).str.startswith("Unnamed: ")
-            table = table.loc[:, ~unnamed | table.notna().any().to_numpy()]
-            environment = cls.from_frame(table, criterion, objects=objects, **about)
-            refuse_slips(environment.cues, environment.criterion)
+            return cls.from_frame(table, criterion, objects=objects, **{"name": path.stem, **about})
         except ValueError as error:
-            raise ValueError(f"{Path(path).name}: {error}") from None
-        return environment
+            raise ValueError(f"{path.name}: {error}") from None
 
     @property
     def objects(self) -> pd.Index:

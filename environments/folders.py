@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -20,9 +21,7 @@ def read_manifest(folder: str | PathLike[str]) -> pd.DataFrame:
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder.")
     if (folder / MANIFEST).exists():
-        listed = read_table(folder / MANIFEST)
-        column = find(f"column in {MANIFEST} called", "name", listed.columns)
-        listed = read_table(folder / MANIFEST, as_text=[listed.columns.get_loc(column)])
+        listed = read_table(folder / MANIFEST, categorical="name", total_row=False)
         listed = listed.rename(columns=str.lower).set_index("name")
         if listed.index.hasnans or listed.index.has_duplicates:
             raise ValueError(f"Each row of {MANIFEST} needs a name of its own.")
@@ -37,11 +36,16 @@ def read_manifest(folder: str | PathLike[str]) -> pd.DataFrame:
 
 
 def load_folder(
-    folder: str | PathLike[str], names: Iterable[str] | None = None, *, binary: bool = False
+    folder: str | PathLike[str],
+    names: Iterable[str] | None = None,
+    *,
+    binary: bool = False,
+    **options: Any,
 ) -> dict[str, Environment]:
     """The environments of a folder by name: all of them, or those in `names`.
 
     With `binary`, each comes from the manifest's `binary_file`, or else is split at its medians.
+    `options` go to `Environment.from_file` for each file.
     """
     listed, found = read_manifest(folder), {}
     for wanted in [names] if isinstance(names, str) else listed.index if names is None else names:
@@ -51,14 +55,16 @@ def load_folder(
         if not path.is_file():
             raise ValueError(f"{MANIFEST} lists {name}, but {path} is missing.")
         credit = ". Licence: ".join(str(row[part]) for part in ("source", "licence") if row[part])
-        environment = Environment.from_file(path, name=name, credit=credit, note=str(row["note"]))
+        environment = Environment.from_file(
+            path, name=name, credit=credit, note=str(row["note"]), **options
+        )
         _check_size(environment, row)
         found[name] = environment.dichotomised() if binary else environment
     return found
 
 
 def _check_size(environment: Environment, row: pd.Series) -> None:
-    """A total row or a stray column would otherwise change a result unseen."""
+    """A lost row or a stray column would otherwise change a result unseen."""
     for what, count in zip(("objects", "cues"), environment.cues.shape, strict=True):
         if pd.notna(stated := pd.to_numeric(row.get(what), errors="coerce")) and stated != count:
             raise ValueError(

@@ -1,6 +1,7 @@
 """Finding one name among several."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -10,12 +11,16 @@ ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|row_?names?|unnamed: 0)|.*[a-z](Id
 
 
 def matches(name: Any, known: Iterable[Any]) -> list[Any]:
-    """The exact match, or else those that differ only in case and outer spaces."""
+    """The exact match, or else those that differ only in case, spaces and underscores."""
     spelled = {str(item): item for item in known}
     if str(name) in spelled:
         return [spelled[str(name)]]
-    wanted = str(name).strip().casefold()
-    return [item for text, item in spelled.items() if text.strip().casefold() == wanted]
+    wanted = _folded(str(name))
+    return [item for text, item in spelled.items() if _folded(text) == wanted]
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def find(kind: str, name: Any, known: Iterable[Any]) -> Any:

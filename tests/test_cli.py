@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -54,7 +55,7 @@ def test_rows_without_a_target_are_counted_and_labels_keep_their_spelling(table,
 
 def test_one_word_in_a_numeric_target_is_named(table, tmp_path):
     table["visits"] = ["pending", *table["visits"][1:]]
-    assert "also holds 'pending'" in fit(table, tmp_path, "--target", "visits").stderr
+    assert "but 'pending' in row 2" in fit(table, tmp_path, "--target", "visits").stderr
 
 
 def test_labels_sort_and_match_as_a_reader_expects(table, tmp_path):
@@ -79,6 +80,18 @@ def test_tsv_and_parquet_give_the_csvs_result(table, tmp_path):
         assert result.stdout.splitlines()[-3:] == expected
 
 
+def test_a_spreadsheets_export_gives_the_clean_result_and_says_what_it_skipped(table, tmp_path):
+    expected = fit(table, tmp_path, "--target", "ill").stdout.splitlines()[-3:]
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as book:
+        table[:9].to_excel(book, sheet_name="trial", index=False)
+        table.to_excel(book, sheet_name="all", index=False, startrow=2)
+        book.sheets["all"]["A1"] = "Visits"
+    command = ["fit", tmp_path / "t.xlsx", "--effort", "instant", "--target", "Ill"]
+    assert "--sheet" in run(*command).stderr
+    printed = run(*command, "--sheet", "all").stdout
+    assert "Skipped row 1: above the header." in printed and printed.splitlines()[-3:] == expected
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -86,9 +99,9 @@ def test_tsv_and_parquet_give_the_csvs_result(table, tmp_path):
         (b"a,color\n1,red\n2,red\n", "only one class"),
         (b"a,color\n1,\n2,\n", "no values"),
         (b"a,color\n1,red,7\n2,blue,8\n", "same length"),
-        (b"a;color\n1;red\n", "has one column"),
-        (b"a,color\n1,r\xe9d\n", "not UTF-8"),
-        (b"", "not a header row"),
+        (b'a,color\n"1,234",red\n', "--decimal"),
+        (b"a,color\n", "no rows"),
+        (b"", "is empty"),
     ],
 )
 def test_an_error_is_one_line(content, message, tmp_path):

@@ -84,27 +84,14 @@ def test_a_manifest_chooses_credits_and_checks(folder):
             environments.load_folder(folder)
 
 
-@pytest.mark.parametrize(
-    ("spell", "last", "message"),
-    [
-        ('"{},000"'.format, "", "'x' holds numbers, but '1,000' in row 1"),
-        ("${}.50".format, "", r"'\$1.50'"),
-        ("{} kg".format, "", "'1 kg'"),
-        (str, "g,9,unknown", "'unknown' in row 7"),
-        (str, "all,21,21", "sums up the others"),
-        (str, "Average,3.5,", "sums up the others"),
-        ("2020-01-0{}".format, "g,21,2020-02-01", None),
-        (lambda number: f"{number % 2} years", "", None),
-    ],
-)
-def test_a_spreadsheets_leftovers_are_refused(spell, last, message, tmp_path):
-    rows = [f"o{number},{number},{spell(number)}" for number in range(1, 7)]
-    (tmp_path / "t.csv").write_text("\n".join(["name,criterion,x", *rows, last]))
-    if message is None:
-        assert len(Environment.from_file(tmp_path / "t.csv")) == 6 + bool(last)
-    else:
-        with pytest.raises(ValueError, match=message):
-            Environment.from_file(tmp_path / "t.csv")
+def test_a_files_leftovers_are_told_of_and_its_options_passed_on(folder):
+    (folder / "two.csv").write_text("Towns;;\nname;criterion;x\na;1;1.000\nb;2;2.000\nTotal;3;\n")
+    with pytest.raises(ValueError, match=r"two\.csv: .*--decimal"):
+        environments.load_folder(folder)
+    told = []
+    two = environments.load_folder(folder, decimal=",", tell=told.append)["two"]
+    assert two.cues["x"].to_dict() == {"a": 1000, "b": 2000}
+    assert "two.csv: Skipped row 5: a total." in told
 
 
 def test_codes_keep_their_spelling_and_a_trailing_separator_is_no_cue(tmp_path):
@@ -231,22 +218,3 @@ def test_the_criterion_may_be_a_single_column(make):
     assert towns.criterion.name == "people" and towns.criterion.tolist() == [9, 4, 7]
     with pytest.raises(ValueError, match="criterion has 2 columns"):
         Environment(towns.cues, np.eye(3)[:, :2])
-
-
-@pytest.mark.parametrize(
-    ("cells", "odd"),
-    [
-        ("1.5- 2.5- 3.5- 4.5- 5 6", "1.5-"),
-        ("1kg 2kg 3kg 4kg 5kg 6kg", "1kg"),
-        ("1e-05 2e-05 3e-05 4e-05 5e-05 none", "none"),
-        ("1st 2nd 3rd 4th 5th 6th", None),
-    ],
-)
-def test_numbers_with_something_after_them_do_not_pass_for_categories(cells, odd, tmp_path):
-    path = tmp_path / "towns.csv"
-    pd.DataFrame({"cue": cells.split(), "criterion": range(6)}).to_csv(path, index=False)
-    if odd is None:
-        assert Environment.from_file(path).cues["cue"].tolist() == cells.split()
-    else:
-        with pytest.raises(ValueError, match=f"holds numbers, but '{odd}'"):
-            Environment.from_file(path)

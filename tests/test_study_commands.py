@@ -62,8 +62,8 @@ def test_a_saved_index_is_named_and_changes_no_result(folder, tmp_path):
 
 
 def test_text_is_not_written_under_the_name_of_another_format(folder, tmp_path):
-    result = run("study", "curves", folder, *QUICK, "--out", tmp_path / "out.xlsx")
-    assert ".csv or .tsv" in result.stderr and not (tmp_path / "out.xlsx").exists()
+    result = run("study", "curves", folder, *QUICK, "--out", tmp_path / "out.doc")
+    assert ".xlsx or .parquet" in result.stderr and not (tmp_path / "out.doc").exists()
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_less_is_more_just_where_the_closed_form_says(folder):
 
 def test_a_word_among_a_replications_numbers_is_refused(folder):
     (folder / "second.csv").write_text("criterion,x\n1,3\n2,4 kg\n3,5\n4,1\n")
-    assert "holds '4 kg'" in run("replicate", "czerlinski", "--data", folder).stderr
+    assert "but '4 kg' in row 3" in run("replicate", "czerlinski", "--data", folder).stderr
 
 
 def test_two_spellings_of_a_category_are_pointed_out(tmp_path):

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from metalearner.cli.errors import one_line_errors
+from metalearner.cli.reading import column_named, read_aloud, reading_options
 
 
 @click.command()
@@ -37,8 +38,9 @@ from metalearner.cli.errors import one_line_errors
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
 @click.option("--time-limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS")
 @click.option("--seed", "random_state", type=click.IntRange(0, 2**32 - 1), default=0)
+@reading_options
 def fit(file: Path, **options: Any) -> None:
-    """Fit a model to FILE (CSV, TSV or Parquet) and show how each learner did."""
+    """Fit a model to FILE (CSV, TSV, Excel or Parquet) and show how each learner did."""
     from toolbox.syntax import PlacedError
 
     with one_line_errors(), warnings.catch_warnings():
@@ -56,19 +58,16 @@ def _fit(
     task: str | None,
     positive_class: str | None,
     categorical: tuple[str, ...],
+    reading: dict[str, Any],
     **options: Any,
 ) -> None:
-    from environments import read_table
     from metalearner.cli.progress import PrintProgress
     from metalearner.report.text import explanation
 
     options["rules"] = rules_file and _read_rules(rules_file)
-    table = read_table(file)
-    options["categorical"] = [_column_named(name, table) for name in categorical]
-    if categorical:
-        table = read_table(file, as_text=list(map(table.columns.get_loc, options["categorical"])))
-    click.echo(f"Read {len(table):,} rows and {table.shape[1]:,} columns from {file.name}.")
-    columns = list(dict.fromkeys(_column_named(target, table) for target in targets))
+    table = read_aloud(file, categorical=categorical, **reading).table
+    options["categorical"] = [column_named(name, table) for name in categorical]
+    columns = list(dict.fromkeys(column_named(target, table) for target in targets))
     choose = _one_target if len(columns) == 1 else _several_labels
     model, X, y = choose(table, columns, task, positive_class, options)
     click.echo("\n" + explanation(model.set_callbacks(PrintProgress()).fit(X, y)))
@@ -121,12 +120,6 @@ def _one_target(
     else:
         model = AdaptiveRegressor(**options)
     return model, X, y
-
-
-def _column_named(name: str, table: Any) -> Any:
-    from environments.names import find
-
-    return find("column", name, table.columns)
 
 
 def _split_off(table: Any, column: Any) -> tuple[Any, Any]:

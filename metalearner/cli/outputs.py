@@ -7,8 +7,6 @@ from typing import Any
 import click
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
-TABLE_FORMATS = (".csv", ".tsv", ".txt", ".gz", "")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _plot_file(context: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
@@ -18,8 +16,13 @@ def _plot_file(context: click.Context, parameter: click.Parameter, path: Path | 
 
 
 def table_file(context: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
-    if path is not None and path.suffix.lower() not in TABLE_FORMATS:
-        raise click.BadParameter("The table is written as text. End its name in .csv or .tsv.")
+    if path is not None:
+        from environments.files.writing import table_format
+
+        try:
+            table_format(path)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
     return path
 
 
@@ -48,14 +51,8 @@ def check_outputs(inputs: Iterable[Path], **outputs: Path | None) -> None:
 
 
 def write_table(frame: Any, path: Path) -> None:
-    """As CSV, in which text that a spreadsheet would take for a formula follows an apostrophe."""
+    """`environments.write_table`, and say so."""
+    import environments
 
-    def as_text(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-
-    frame = frame.rename(columns=as_text)
-    for label in frame.select_dtypes(exclude="number"):
-        frame[label] = frame[label].map(as_text)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    frame.to_csv(path, index=False, sep="\t" if path.suffix.lower() == ".tsv" else ",")
+    environments.write_table(frame, path)
     click.echo(f"Wrote {path}.", err=True)

@@ -21,6 +21,7 @@ class Reading:
     categorical: tuple[str, ...]
     binary: bool
     download: bool
+    options: dict[str, Any]  # for reading each file
     from_files: set[str] = field(default_factory=set)
 
     def all(self, sources: tuple[str, ...]) -> dict[str, Environment]:
@@ -33,12 +34,16 @@ class Reading:
         return found
 
     def _one(self, source: str) -> list[Environment]:
-        path = Path(source)
+        path, options = Path(source), {"tell": click.echo, **self.options}
         if path.is_dir():
-            return list(environments.load_folder(path, binary=self.binary).values())
+            return list(environments.load_folder(path, binary=self.binary, **options).values())
         if path.exists():
             environment = Environment.from_file(
-                path, self.target or "criterion", objects=self.objects, categorical=self.categorical
+                path,
+                self.target or "criterion",
+                objects=self.objects,
+                categorical=self.categorical,
+                **options,
             )
             self.from_files.add(environment.name)
         elif path.suffix or path.name != source:
@@ -61,19 +66,8 @@ class Reading:
             click.echo(f"Read {name}: {len(environment):,} objects with {criterion} and the cues")
             ids = pd.DataFrame({"meaning": "an id", "used": False}, map(str, environment.ids))
             click.echo(columns_text(pd.concat([columns, ids])))
-            _mention_lookalikes(environment)
         if others:
             click.echo(f"Read {listing(others)}.")
-
-
-def _mention_lookalikes(environment: Environment) -> None:
-    for label, cells in [*environment.cues.items(), ("the criterion", environment.criterion)]:
-        if pd.api.types.infer_dtype(cells) == "string":
-            spellings = cells.dropna().str.strip().drop_duplicates()
-            folded = spellings.str.normalize("NFKC").str.casefold().str.rstrip(".")
-            if (repeated := folded.duplicated()).any():
-                first, second = spellings[folded == folded[repeated].iloc[0]].iloc[:2]
-                click.echo(f"Warning: in {label}, {first!r} and {second!r} count as different.")
 
 
 def from_catalogue(task: str | None, learners: Any, reading: Reading) -> dict[str, Environment]:

@@ -8,6 +8,7 @@ import click
 
 from metalearner.cli.errors import one_line_errors
 from metalearner.cli.outputs import check_outputs, plot_option, table_file, write_table
+from metalearner.cli.reading import reading_options
 from metalearner.cli.runs import FILE, resumable, run_options
 
 # The function that runs each kind of study, and the one that words its result.
@@ -52,9 +53,15 @@ def _numbers(context: click.Context, parameter: click.Parameter, given: tuple[st
     help="Numbers of training objects, or shares below 1.",
 )
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
-@click.option("--out", type=FILE, callback=table_file, help="Write the results to this CSV file.")
+@click.option(
+    "--out",
+    type=FILE,
+    callback=table_file,
+    help="Write the results to this CSV, Excel or Parquet file.",
+)
 @plot_option
 @run_options
+@reading_options
 def study(
     kind: str, sources: tuple[str, ...], out: Path | None, plot: Path | None, **options: Any
 ) -> None:
@@ -86,7 +93,8 @@ def _study(
     from metalearner.cli.sources import Reading, from_catalogue
     from metalearner.studies.design import choose_task
 
-    reading = Reading(*map(options.pop, ["target", "objects", "categorical", "binary", "download"]))
+    names = ["target", "objects", "categorical", "binary", "download", "reading"]
+    reading = Reading(*map(options.pop, names))
     learners = options["learners"]
     found = reading.all(sources) if sources else from_catalogue(task, learners, reading)
     if task is None:

@@ -1,0 +1,119 @@
+"""Writing a table to a file: all of it or none, and with text that stays text."""
+
+import datetime
+import gzip
+import math
+import os
+import re
+import shutil
+import tempfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from environments.files.numerals import is_number
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Write CSV, TSV, Excel or Parquet, as the name's ending says, without the index.
+
+    If it fails, a file that was there is unchanged.
+    """
+    path = Path(path)
+    write = WRITERS[table_format(path)]
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        write(frame, path)
+        return
+    place = path.resolve()
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=place.parent) as folder:
+        write(frame, draft := Path(folder, path.name))
+        if place.exists():
+            shutil.copymode(place, draft)
+        os.replace(draft, place)
+
+
+def table_format(path: Path) -> str:
+    """The ending that decides how `path` is written. An unknown one is an error."""
+    if (suffix := path.suffix.lower()) not in WRITERS:
+        raise ValueError(f"End the name {path.name} in .csv, .tsv, .xlsx or .parquet.")
+    return suffix
+
+
+def _write_text(frame: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would take for a formula follows an apostrophe."""
+
+    def as_text(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
+        harmless = risky and cell[0] == "-" and (cell == "-" or is_number(cell))
+        return f"'{cell}" if risky and not harmless else cell
+
+    frame = frame.rename(columns=as_text)
+    for place, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            frame.isetitem(place, frame.iloc[:, place].astype(object).map(as_text))
+    # Without the byte-order mark, Excel misreads all but ASCII. With CRLF, a lone CR gets quotes.
+    text = frame.to_csv(
+        index=False, sep="\t" if ".tsv" in path.name.lower() else ",", lineterminator="\r\n"
+    )
+    content = text.encode("ascii" if text.isascii() else "utf-8-sig")
+    path.write_bytes(gzip.compress(content) if path.suffix.lower() == ".gz" else content)
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(frame) >= SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
+        raise ValueError("The table does not fit on a sheet. Write it as .csv or .parquet.")
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    rows = [list(map(_for_a_sheet, row)) for row in [list(map(str, frame.columns)), *cells]]
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Table")
+    for row in rows:
+        for place, value in enumerate(row):
+            # openpyxl would make a formula of "=1" and an error of "#N/A".
+            if isinstance(value, str) and value.startswith(("=", "#")):
+                row[place] = WriteOnlyCell(sheet, value)
+                row[place].data_type, row[place].quotePrefix = "s", True
+        sheet.append(row)
+    book.save(path)
+
+
+def _for_a_sheet(value: Any) -> Any:
+    """A sheet has no infinity, no time zones, and only 15 digits."""
+    if isinstance(value, datetime.datetime):
+        return value.replace(tzinfo=None)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, int) and abs(value) < 10**15:
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    if value is None or isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return value
+    if len(text := str(value)) > CELL_LENGTH or _NOT_IN_XML.search(text):
+        raise ValueError(f"A sheet cannot hold {text[:40]!r}. Write the table as .csv or .parquet.")
+    return text or None
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    frame = frame.rename(columns=str)
+    for name, values in frame.items():
+        if pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
+            frame[name] = values.map(str, na_action="ignore")  # a column has one type
+    try:
+        frame.to_parquet(path, index=False)
+    except ImportError:
+        raise ValueError("Writing Parquet needs pyarrow: pip install pyarrow") from None
+
+
+WRITERS = {".xlsx": _write_workbook, ".parquet": _write_parquet}
+WRITERS |= dict.fromkeys([".csv", ".tsv", ".txt", ".gz", ""], _write_text)
