@@ -26,13 +26,17 @@ def read_manifest(folder: str | PathLike[str]) -> pd.DataFrame:
         if listed.index.hasnans or listed.index.has_duplicates:
             raise ValueError(f"Each row of {MANIFEST} needs a name of its own.")
     else:
-        files = sorted(path.stem for path in folder.glob("[!.]*.csv"))
+        files = sorted(_files(folder))
         listed = pd.DataFrame(index=pd.Index(files, name="name"))
     if not len(listed):
         raise ValueError(f"{folder} holds no environments. Each is a file named NAME.csv.")
     for column in DESCRIBING:
         listed[column] = listed[column].astype(object).fillna("") if column in listed else ""
     return listed
+
+
+def _files(folder: Path) -> dict[str, str]:
+    return {path.stem: path.name for path in folder.glob("[!.]*.[cC][sS][vV]")}
 
 
 def load_folder(
@@ -47,11 +51,11 @@ def load_folder(
     With `binary`, each comes from the manifest's `binary_file`, or else is split at its medians.
     `options` go to `Environment.from_file` for each file.
     """
-    listed, found = read_manifest(folder), {}
+    listed, files, found = read_manifest(folder), _files(Path(folder)), {}
     for wanted in [names] if isinstance(names, str) else listed.index if names is None else names:
         name = find(f"environment in {folder} called", wanted, listed.index)
         row = listed.loc[name]
-        path = Path(folder, (binary and row["binary_file"]) or f"{name}.csv")
+        path = Path(folder, (binary and row["binary_file"]) or files.get(name, f"{name}.csv"))
         if not path.is_file():
             raise ValueError(f"{MANIFEST} lists {name}, but {path} is missing.")
         credit = ". Licence: ".join(str(row[part]) for part in ("source", "licence") if row[part])

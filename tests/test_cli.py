@@ -58,6 +58,12 @@ def test_one_word_in_a_numeric_target_is_named(table, tmp_path):
     assert "but 'pending' in row 2" in fit(table, tmp_path, "--target", "visits").stderr
 
 
+def test_a_target_named_as_categorical_holds_classes(table, tmp_path):
+    table["ill"] = ["3+", *table["ill"][1:]]
+    result = fit(table, tmp_path, "--target", "ill", "--categorical", "ILL")
+    assert result.exit_code == 0 and "Task: classification" in result.stdout
+
+
 def test_labels_sort_and_match_as_a_reader_expects(table, tmp_path):
     table["size"], table["flag"] = 2 + 8 * table["ill"], np.where(table["ill"], "true", "false")
     assert "class is 10," in fit(table, tmp_path, "--target", "size").stdout

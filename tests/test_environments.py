@@ -66,6 +66,7 @@ def folder(tmp_path):
 
 
 def test_a_folder_without_a_manifest_holds_its_csv_files(folder):
+    (folder / "two.csv").rename(folder / "two.CSV")
     assert list(environments.load_folder(folder)) == ["01", "two"]
     assert environments.load("01", folder=folder).cues["x"].tolist() == [10, 30, 20]
     assert environments.load_folder(folder, binary=True)["01"].cues["x"].tolist() == [0, 1, 0]

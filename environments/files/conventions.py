@@ -4,13 +4,14 @@ The option decides. Without it the column's own cells do, then the file's other 
 what was learned at fit. What is still open is asked, never guessed.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from environments.files.dates import date_shaped, orders_shown
 from environments.files.numerals import PATTERNS, marks_shown
 from environments.files.options import ReadOptions, setting
-from environments.files.spellings import Spellings
+from environments.files.spellings import Mask, Spellings
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,7 @@ def decimal_marks(
     if options.decimal:
         return [Convention(options.decimal)] * len(columns)
     shown = [marks_shown(column) for column in columns]
-    own = [_most(votes) for votes, _ in shown]
-    in_file = {
-        mark
-        for mark, column in zip(own, columns, strict=True)
-        if mark and column.counts[column.matching(PATTERNS[mark])].sum() > _filled(column) / 2
-    }
+    own, in_file = _tally(columns, shown, lambda column, mark: column.matching(PATTERNS[mark]))
     found = []
     for column, mark, (_, unclear), at_fit in zip(columns, own, shown, fitted, strict=True):
         # Between commas, "1,2" may be a list of answers, and says little about other columns.
@@ -56,12 +52,7 @@ def day_orders(
     if options.day_first is not None:
         return [Convention(options.day_first)] * len(columns)
     shown = [orders_shown(column) for column in columns]
-    own = [_most(votes) for votes, _ in shown]
-    in_file = {
-        order
-        for order, column in zip(own, columns, strict=True)
-        if order is not None and column.counts[date_shaped(column)].sum() > _filled(column) / 2
-    }
+    own, in_file = _tally(columns, shown, lambda column, _: date_shaped(column))
     found = []
     for column, order, (_, unclear), at_fit in zip(columns, own, shown, fitted, strict=True):
         if order is None:
@@ -76,8 +67,16 @@ def day_orders(
     return found
 
 
-def _most(votes: dict[Any, int]) -> Any:
-    return max(votes, key=votes.__getitem__, default=None)
+def _tally(
+    columns: list[Spellings], shown: list[Any], fitting: Callable[[Spellings, Any], Mask]
+) -> tuple[list[Any], set[Any]]:
+    """Each column's own convention, and those of the columns in which most cells fit it."""
+    own = [max(votes, key=votes.get, default=None) for votes, _ in shown]
+    return own, {
+        value
+        for value, column in zip(own, columns, strict=True)
+        if value is not None and column.counts[fitting(column, value)].sum() > _filled(column) / 2
+    }
 
 
 def _filled(column: Spellings) -> int:

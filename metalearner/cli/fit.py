@@ -66,8 +66,10 @@ def _fit(
 
     options["rules"] = rules_file and _read_rules(rules_file)
     table = read_aloud(file, categorical=categorical, **reading).table
-    options["categorical"] = [column_named(name, table) for name in categorical]
     columns = list(dict.fromkeys(column_named(target, table) for target in targets))
+    coded = [column_named(name, table) for name in categorical]
+    options["categorical"] = [column for column in coded if column not in columns]
+    task = task or ("classification" if set(columns) <= set(coded) else None)
     choose = _one_target if len(columns) == 1 else _several_labels
     model, X, y = choose(table, columns, task, positive_class, options)
     click.echo("\n" + explanation(model.set_callbacks(PrintProgress()).fit(X, y)))

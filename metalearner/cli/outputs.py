@@ -44,7 +44,7 @@ def check_outputs(inputs: Iterable[Path], **outputs: Path | None) -> None:
         for source in inputs:
             # A table written into a folder of environments could pass for one in the next run.
             within = option == "--out" and path.resolve().is_relative_to(source.resolve())
-            files = source.rglob("*.csv") if source.is_dir() else [source]
+            files = source.rglob("*.[cC][sS][vV]") if source.is_dir() else [source]
             if within or (path.exists() and any(f.exists() and f.samefile(path) for f in files)):
                 raise ValueError(f"{option} {path} would write into the input. Name another place.")
         path.parent.mkdir(parents=True, exist_ok=True)
