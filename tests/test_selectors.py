@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import optuna
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,6 +97,11 @@ def test_gaps_give_a_full_ranking_with_the_untried_last(selector):
 @pytest.mark.parametrize("losses", [[[1.0], [2.0]], [[1.0, 1.0], [1.0, 1.0]], [[0, 1], [0, 2]]])
 def test_lone_tied_and_unbeaten_learners(selector, losses):
     assert clone(selector).fit([[0], [0]], losses).predict([[1]]).tolist() == [0]
+
+
+def test_polars_frames_are_read_by_name():
+    features, losses, new = (pl.DataFrame(t.to_dict("list")) for t in (*two_regimes(), NEW))
+    assert KernelSelector().fit(features, losses).predict(new).tolist() == ["small", "large"]
 
 
 def test_tasks_are_matched_by_label():

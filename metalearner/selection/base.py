@@ -95,10 +95,10 @@ class Selector(BaseEstimator):
             features = features.to_frame().T
         if not len(names):
             return np.empty((len(features), 0))
-        if isinstance(features, pd.DataFrame) and names.tolist() != list(range(len(names))):
+        if hasattr(features, "columns") and names.tolist() != list(range(len(names))):
             if absent := [name for name in names.tolist() if name not in features]:
                 raise ValueError(f"The features lack {absent[0]!r}, which the selector reads.")
-            features = features[names]
+            features = features[names.tolist()]
         table = as_table(features, "features")
         if table.shape[1] != len(names):
             raise ValueError(f"The selector reads {len(names)} features, not {table.shape[1]}.")
