@@ -14,6 +14,7 @@ CLASSES = {
     "metalearner.adaptive": "AdaptiveClassifier AdaptiveRegressor",
     "metalearner.comparator": "AdaptiveComparator",
     "metalearner.estimate": "ExpectedScore",
+    "metalearner.frugal_model": "Alone Recalibrated Simplicity",
     "metalearner.multilabel": "LabelBlend LabelBlends OneLabel",
     "metalearner.policy.policy": "Policy",
     "metalearner.policy.weigh": "Blend",

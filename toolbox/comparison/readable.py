@@ -102,6 +102,10 @@ class ReadableComparator(Comparator):
         looked_up = self._trace(values, pairs.first, pairs.second).looked_up
         return float(np.average(looked_up, weights=pairs.ties))
 
+    def cues_looked_up(self, values: Floats, first: Integers, second: Integers) -> float:
+        """Like `frugality`, for given pairs of encoded objects."""
+        return float(self._trace(values, first, second).looked_up.mean())
+
     def _pairs_to_walk(self, objects: Objects) -> Pairs:
         """Pairs on which single decisions can be traced, which an expectation cannot."""
         return objects.pairs

@@ -10,7 +10,7 @@ from toolbox.export.rule import Bands, Fork, Leaf, Node, SimpleRule
 from toolbox.export.text import answer, band_names, limit_words, question, sum_lines, to_text
 
 LETTER, LINE, PAD, ACROSS, DOWN = 8, 17, 7, 44, 26  # pixels, for a monospace font of 13
-QUESTION_LETTERS, NOTE_LETTERS = 30, 60
+QUESTION_LETTERS, NOTE_LETTERS = 30, 78
 INK, PLAIN = "#334155", "#f1f5f9"
 CLASS_COLOURS = ("#bfdbfe", "#fed7aa", "#bbf7d0", "#e9d5ff", "#fef08a", "#fbcfe8")
 

@@ -34,7 +34,10 @@ class Overruled:
 
     def simple_rule(self) -> SimpleRule:
         """The learner's rule and the hard rules as one, as `toolbox.export` takes it."""
-        return obeying(self.learner.simple_rule(), self.rules, self._decide)
+        return self.obeyed_by(self.learner.simple_rule())
+
+    def obeyed_by(self, rule: SimpleRule) -> SimpleRule:
+        return obeying(rule, self.rules, self._decide)
 
     def _decide(self, chances: Floats) -> Integers:
         return decide_allowed(chances, self.learner.costs_)
