@@ -12,6 +12,14 @@ from environments.names import find
 from environments.sources import Download, Rdatasets, ScikitLearn, Source
 
 ROW_NAMES = "rownames"
+# Environments that share their data with another. Each of the rest is a family by itself.
+FAMILIES = {
+    "attractiveness_men": "attractiveness",
+    "attractiveness_women": "attractiveness",
+    "body_fat_archived": "body_fat",
+    "german_cities_corrected": "german_cities",
+    "mammal_total_sleep": "mammal_sleep",
+}
 
 
 @dataclass(frozen=True)

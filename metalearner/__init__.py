@@ -7,21 +7,26 @@ if TYPE_CHECKING:
     from metalearner.adaptive import AdaptiveClassifier, AdaptiveRegressor
     from metalearner.comparator import AdaptiveComparator
     from metalearner.estimate import ExpectedScore
+    from metalearner.experience import Experience, Source
     from metalearner.features import meta_features, register_measure, unregister_measure
     from metalearner.policy import Policy
+    from metalearner.recommending import recommend
     from metalearner.saving import load, save
     from metalearner.studies.compression import compression_curves
     from metalearner.studies.curves import learning_curves, rank_learners
     from metalearner.studies.decomposition import bias_variance
     from metalearner.studies.replications import replicate
     from metalearner.trust.evaluation import evaluate
+    from metalearner.tuning.search import tune_policy
 
 __all__ = [
     "AdaptiveClassifier",
     "AdaptiveComparator",
     "AdaptiveRegressor",
     "ExpectedScore",
+    "Experience",
     "Policy",
+    "Source",
     "bias_variance",
     "compression_curves",
     "evaluate",
@@ -29,9 +34,11 @@ __all__ = [
     "load",
     "meta_features",
     "rank_learners",
+    "recommend",
     "register_measure",
     "replicate",
     "save",
+    "tune_policy",
     "unregister_measure",
 ]
 
@@ -42,6 +49,10 @@ _HOMES = {
     "AdaptiveRegressor": "adaptive",
     "ExpectedScore": "estimate",
     "Policy": "policy",
+    "recommend": "recommending",
+    "Experience": "experience",
+    "Source": "experience",
+    "tune_policy": "tuning.search",
     "evaluate": "trust.evaluation",
     "meta_features": "features",
     "register_measure": "features",

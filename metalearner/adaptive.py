@@ -13,10 +13,10 @@ from sklearn.utils._param_validation import Interval
 
 from metalearner.decision import threshold_of
 from metalearner.estimate import HeldOut
+from metalearner.frugal_model import simple_rule_of
 from metalearner.label_problem import LabelProblem
 from metalearner.pipeline import Adaptive
-from metalearner.policy import Goal, Policy
-from metalearner.policy.policy import Effort
+from metalearner.policy import Advice, Effort, Goal
 from metalearner.policy.weigh import Strategy
 from metalearner.report.trust_text import contributions_text
 from metalearner.ruled import rule_report, rules_of, with_rules
@@ -27,6 +27,7 @@ from metalearner.trust.contributions import Contributions
 from metalearner.trust.rates import Diagnostics
 from metalearner.trust.record import Trust
 from metalearner.trust.sensitivity import SensitiveGoal
+from toolbox import export
 from toolbox.arrays import Floats, Integers, Mask
 from toolbox.base import Classifier, Regressor, TableEstimator
 from toolbox.encoding import Table
@@ -48,8 +49,10 @@ class _AdaptiveTable(Adaptive, TableEstimator):
         effort: Effort = "default",
         time_limit: float | None = None,
         learners: Any = None,
-        policy: Policy | None = None,
+        policy: Any = None,
+        keep_rows: bool = True,
         categorical: Any = None,
+        tolerance: float = 0.05,
         scoring: Any = None,
         cv: Any = None,
         rules: Any = None,
@@ -61,8 +64,10 @@ class _AdaptiveTable(Adaptive, TableEstimator):
             effort=effort,
             time_limit=time_limit,
             learners=learners,
+            keep_rows=keep_rows,
             policy=policy,
             categorical=categorical,
+            tolerance=tolerance,
             cv=cv,
             n_jobs=n_jobs,
             random_state=random_state,
@@ -91,8 +96,8 @@ class _AdaptiveTable(Adaptive, TableEstimator):
     def _goal(self, problem: Problem) -> Goal:
         return Goal(resolve_scoring(self.scoring, problem, positive=1), self.strategy)
 
-    def _conclude(self, problem: Problem, trials: list[Trial], policy: Policy, goal: Goal) -> None:
-        super()._conclude(problem, trials, policy, goal)
+    def _conclude(self, problem: Problem, trials: list[Trial], advice: Advice, goal: Goal) -> None:
+        super()._conclude(problem, trials, advice, goal)
         self._remember_input(problem)
         if self.rule_ is not None and self.rules_ and self.rules_.hard:
             self.rule_ = Overruled(self.rule_, self.rules_)
@@ -112,6 +117,10 @@ class _AdaptiveTable(Adaptive, TableEstimator):
         if rows is None:
             return super().explain()
         return contributions_text(self.contributions(rows), self.task == "classification")
+
+    def export_rule(self, form: str = "text", **options: Any) -> Any:
+        """`rule_` as "text", a "table", an "svg" drawing, "python" or "sql"."""
+        return export.write(simple_rule_of(self), form, **options)
 
     def contributions(self, rows: Any) -> Contributions:
         """The numbers behind `explain(rows)`."""
@@ -144,16 +153,18 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
 
     Parameters
     ----------
-    strategy : {"combine", "select"}
-        Blend the learners, or keep the one that validates best.
+    strategy : {"combine", "select", "frugal"}
+        Blend the learners, keep the one that validates best, or keep the simplest good rule.
     effort : {"instant", "default", "thorough"}
-        Run one learner, those that fit a work budget, or nearly all of them.
+        Run one learner, those expected to repay their time, or all that may help.
     time_limit : float, optional
         Seconds for the whole of `fit`. If it bites, the result depends on the machine's speed.
     learners : list, optional
         Registry names, family names, estimators or (name, estimator) pairs. All by default.
-    policy : Policy, optional
-        What to run first and how far to trust validation. `Policy.flat()` by default.
+    keep_rows : bool
+        With False, skip the learners that may keep training rows, so that the model holds none.
+    policy : Policy, path or fitted selector, optional
+        What to run, when to stop and how far to trust validation. `Policy.shipped()` by default.
     categorical : list, optional
         Names or positions of the columns whose numbers are codes.
     positive_class : label, optional
@@ -163,6 +174,8 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         The cost of missing each class, or costs[true, predicted]. `predict` minimises it.
     min_sensitivity : float, optional
         Of two classes: set `threshold_` to find at least this share of positive rows, on average.
+    tolerance : float
+        The share by which a rule's loss may exceed the blend's and still be good enough.
     scoring : str or callable, optional
         Any scikit-learn scorer. Log loss by default.
     cv : int, splitter or list of splits, optional
@@ -186,8 +199,13 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
     expected_score_ : ExpectedScore
         The score to expect on new rows, its interval and the baseline's score.
     meta_features_ : Series
+        Those that the policy read.
+    reasons_ : dict
+        By trusted learner: the measures that spoke most for it, each "high" or "low".
     rule_ : estimator or None
         The best readable learner that was tried; `describe()` prints it.
+    simplicity_ : Simplicity or None
+        Each rule's size, and its price against the blend.
     rule_report_ : DataFrame or None
         By rule of `rules`: hard, truth, violated, premise, contradicted.
     labels_, by_label_
@@ -216,14 +234,16 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         self,
         *,
         strategy: Strategy = "combine",
+        keep_rows: bool = True,
         effort: Effort = "default",
         time_limit: float | None = None,
         learners: Any = None,
-        policy: Policy | None = None,
+        policy: Any = None,
         categorical: Any = None,
         positive_class: Any = None,
         error_costs: Any = None,
         min_sensitivity: float | None = None,
+        tolerance: float = 0.05,
         scoring: Any = None,
         cv: Any = None,
         rules: Any = None,
@@ -235,8 +255,10 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
             effort=effort,
             time_limit=time_limit,
             learners=learners,
+            keep_rows=keep_rows,
             policy=policy,
             categorical=categorical,
+            tolerance=tolerance,
             scoring=scoring,
             cv=cv,
             rules=rules,
@@ -273,8 +295,8 @@ class AdaptiveClassifier(Classifier, _AdaptiveTable):
         goal.check(problem)
         return goal
 
-    def _conclude(self, problem: Problem, trials: list[Trial], policy: Policy, goal: Goal) -> None:
-        super()._conclude(problem, trials, policy, goal)
+    def _conclude(self, problem: Problem, trials: list[Trial], advice: Advice, goal: Goal) -> None:
+        super()._conclude(problem, trials, advice, goal)
         if self.trust_ and (costs := self.trust_.costs) is not None:
             self.costs_, self.blend_ = costs, replace(self.blend_, costs=costs)
             for learner in self.learners_.values():

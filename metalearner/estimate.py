@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from metalearner.decision import threshold_of
 from metalearner.evidence import Evidence
-from metalearner.policy import Blend, Goal, Policy, weigh
+from metalearner.policy import Advice, Blend, Goal, weigh
 from metalearner.policy.stacking import pool
 from metalearner.ruled import rules_of
 from metalearner.scoring import Scoring, standard_error
@@ -62,10 +62,10 @@ class HeldOut:
 
 
 def rehearse(
-    problem: Problem, policy: Policy, evidence: Evidence, goal: Goal, final: Blend
+    problem: Problem, advice: Advice, evidence: Evidence, goal: Goal, final: Blend
 ) -> HeldOut:
     """Each row is predicted by a blend that was weighed on rows its fold may see."""
-    weigh_on, rules = _weigher(policy, goal, final), rules_of(problem)
+    weigh_on, rules = _weigher(advice, goal, final), rules_of(problem)
     outputs = np.empty_like(evidence.predictions[0])
     decisions, thresholds = np.zeros(len(outputs), dtype=int), np.full(len(outputs), 0.5)
     for one in problem.folds.rehearsals:
@@ -101,12 +101,12 @@ def _self_taught(
     return outputs, costs
 
 
-def _weigher(policy: Policy, goal: Goal, final: Blend) -> Callable[[Evidence], Blend]:
+def _weigher(advice: Advice, goal: Goal, final: Blend) -> Callable[[Evidence], Blend]:
     """In a hurry only the weights are rehearsed, which takes no call of the user's scorer."""
     if not goal.hurried:
-        return lambda evidence: weigh(policy, evidence, goal)
+        return lambda evidence: weigh(advice, evidence, goal)
     smooth = replace(goal, scoring=Scoring("", goal.scoring.surrogate))
-    return lambda evidence: replace(final, weights=weigh(policy, evidence, smooth).weights)
+    return lambda evidence: replace(final, weights=weigh(advice, evidence, smooth).weights)
 
 
 def best_constant(problem: Problem, scoring: Scoring, rows: Any = slice(None)) -> Floats:

@@ -116,7 +116,7 @@ def with_some_rule(trials: list[Trial], entries: list[Entry], problem: Problem) 
     if rule_sizes(problem, {trial.name: trial.learner for trial in trials}):
         return trials
     skipped = {trial.name for trial in trials if trial.status.startswith("skipped")}
-    able = [e for e in entries if e.name in skipped and e.estimators[problem.task].offers_rule]
+    able = [e for e in entries if e.name in skipped and e.offers_rule(problem.task)]
     late = {entry.name: run_trial(entry, problem) for entry in able[-1:]}
     return [late.get(trial.name, trial) for trial in trials]
 

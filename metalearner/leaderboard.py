@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from metalearner.evidence import Evidence
-from metalearner.policy import Blend, Goal, Policy
+from metalearner.policy import Advice, Blend, Goal
 from metalearner.policy.weigh import decisions_of, learner_losses
 from metalearner.scoring import standard_error
 from metalearner.trials import Trial
@@ -12,7 +12,7 @@ from toolbox.arrays import Floats
 
 
 def leaderboard(
-    trials: list[Trial], evidence: Evidence, blend: Blend, policy: Policy, goal: Goal
+    trials: list[Trial], evidence: Evidence, blend: Blend, advice: Advice, goal: Goal
 ) -> pd.DataFrame:
     """A row per learner, best first, with those that did not run last.
 
@@ -35,7 +35,7 @@ def leaderboard(
     board = pd.DataFrame(
         {
             "family": [trial.family for trial in trials],
-            "prior": policy.priors(list(names)),
+            "prior": advice.priors(list(names)),
             "loss": validated(losses - perfect),
             "standard_error": validated([error_of(one) for one in evidence.predictions]),
             "score": validated([scoring.natural(loss) for loss in losses]),

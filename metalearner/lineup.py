@@ -9,43 +9,63 @@ from sklearn.pipeline import Pipeline
 from metalearner.policy import Candidate
 from toolbox import registry
 from toolbox.comparison.adapters import as_comparator
+from toolbox.kept_rows import keeps_rows
 from toolbox.problem import Problem
 from toolbox.registry import Entry
 from toolbox.rules import RuleSet
 
 
-def line_up(learners: Any, problem: Problem) -> list[tuple[Entry, Candidate]]:
-    """Resolve names, families, estimators and (name, estimator) pairs; None means all."""
-    found: dict[str, tuple[Entry, Candidate]] = {}
+def line_up(
+    learners: Any, problem: Problem, keep_rows: bool = True
+) -> list[tuple[Entry, Candidate]]:
+    """The learners of the `learners` option, each as a policy may know it."""
+    lineup = []
+    for entry in resolve(learners, problem.task):
+        candidate = candidate_for(entry, problem, requested=learners is not None)
+        if not keep_rows and keeps_rows(entry.estimators[problem.task]):
+            candidate = replace(candidate, objection="may keep training rows")
+        lineup.append((entry, candidate))
+    return lineup
 
-    def add(entry: Entry, *, requested: bool, by_name: bool = False) -> None:
-        cost = entry.cost(problem.shape) if entry.cost else None
-        objection = entry.objection(problem) if entry.objection and not by_name else None
-        found[entry.name] = entry, Candidate(entry.name, cost, objection, requested)
 
+def candidate_for(entry: Entry, problem: Problem, requested: bool = False) -> Candidate:
+    return Candidate(
+        name=entry.name,
+        cost=entry.cost(problem.shape) if entry.cost else None,
+        objection=entry.objection(problem) if entry.objection else None,
+        requested=requested,
+        family=entry.family,
+        offers_rule=entry.offers_rule(problem.task),
+        startup=entry.startup,
+    )
+
+
+def resolve(learners: Any, task: str) -> list[Entry]:
+    """Names, families, estimators and (name, estimator) pairs as entries; None means all.
+
+    A learner that is asked for by name raises no objection.
+    """
     if learners is None:
-        for entry in registry.entries(problem.task):
-            add(entry, requested=False)
-        return list(found.values())
+        return registry.entries(task)
+    found: dict[str, Entry] = {}
     items = as_list(learners)
     for name in (item for item in items if isinstance(item, str)):
         if name in registry.families():
-            for entry in registry.entries(problem.task, name):
-                if entry.name not in found:
-                    add(entry, requested=True)
-        elif problem.task == "comparison" and problem.task not in registry.entry(name).estimators:
-            add(_adapted(registry.entry(name)), requested=True)
+            found |= {e.name: e for e in registry.entries(task, name) if e.name not in found}
+        elif task == "comparison" and task not in registry.entry(name).estimators:
+            found[name] = _adapted(registry.entry(name))
         else:
-            registry.make(name, problem.task)
-            add(registry.entry(name), requested=True, by_name=True)
+            registry.make(name, task)
+            found[name] = replace(registry.entry(name), objection=None)
     for item in (item for item in items if not isinstance(item, str)):
-        add(_own_entry(item, problem.task, found), requested=True)
+        entry = _own_entry(item, task, found)
+        found[entry.name] = entry
     if not found:
-        raise ValueError(f"learners={learners!r} has no learner for {problem.task}. Add one.")
+        raise ValueError(f"learners={learners!r} has no learner for {task}. Add one.")
     return list(found.values())
 
 
-def rule_learners(learners: Any, task: str, rules: RuleSet) -> list[Entry]:
+def rule_learners(learners: Any, task: str, rules: RuleSet, keep_rows: bool) -> list[Entry]:
     """The learners that have a `rules` setting, with these rules.
 
     They are the user's own such estimators, or else all that are registered.
@@ -62,6 +82,13 @@ def rule_learners(learners: Any, task: str, rules: RuleSet) -> list[Entry]:
     # One that has rules of its own keeps them, and is a learner like any other.
     chosen = [e for e in own.values() if takes_rules(e) and e.estimators[task].rules is None]
     chosen = chosen or list(filter(takes_rules, registry.entries(task)))
+    if not keep_rows:
+        chosen = [entry for entry in chosen if not keeps_rows(entry.estimators[task])]
+        if not chosen and len(rules) > len(rules.hard):
+            raise ValueError(
+                "Soft rules are taught to learners that keep training rows. Make the rules hard, "
+                "or set keep_rows=True."
+            )
     return [replace(e, estimators={task: e.make(task).set_params(rules=rules)}) for e in chosen]
 
 

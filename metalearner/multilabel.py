@@ -19,7 +19,7 @@ from metalearner.adaptive import AdaptiveClassifier
 from metalearner.estimate import HeldOut
 from metalearner.label_problem import LabelProblem
 from metalearner.lineup import rule_learners
-from metalearner.policy import Policy
+from metalearner.policy.selected import as_policy
 from metalearner.ruled import check_taught, rule_report
 from metalearner.trials import OUT_OF_TIME, Trial, run_trial
 from toolbox.arrays import Floats
@@ -139,7 +139,7 @@ def fit_labels(
         "rules_": rules,
         "taught_": list(fitted.joint),
         "weights_": weights,
-        **dict.fromkeys(["costs_", "positive_class_", "rule_", "threshold_"]),
+        **dict.fromkeys(["costs_", "positive_class_", "rule_", "simplicity_", "threshold_"]),
     }
 
 
@@ -151,7 +151,7 @@ def _fit_blends(
     options = model.get_params(deep=False) | {
         "rules": None,
         "scoring": problem.scoring_option,
-        "policy": _shared(model.policy or Policy.flat(), len(problem.learnable)),
+        "policy": _shared(model.policy, len(problem.learnable)),
     }
     blends, held_out = {}, {}
     for done, label in enumerate(problem.learnable):
@@ -183,11 +183,10 @@ def _task(model: AdaptiveClassifier, context: Any, name: str) -> Iterator[None]:
     task.call_on_fit_task_end(estimator=model)
 
 
-def _shared(policy: Policy, n_labels: int) -> Policy:
+def _shared(option: Any, n_labels: int) -> Any:
     """The work for all the labels grows as the square root of their number."""
-    rates = ("base_seconds", "seconds_per_million_rows", "seconds_per_million_cells")
-    less: Any = {rate: getattr(policy, rate) / math.sqrt(max(1, n_labels)) for rate in rates}
-    return replace(policy, **less)
+    policy = as_policy(option)
+    return replace(policy, patience=policy.patience / math.sqrt(max(1, n_labels)))
 
 
 def _teach(
@@ -198,7 +197,9 @@ def _teach(
         return []
     trials, now = [], time.perf_counter()
     with start_workers(model.n_jobs) as workers:
-        for entry in rule_learners(model.learners, "classification", problem.rules):
+        for entry in rule_learners(
+            model.learners, "classification", problem.rules, model.keep_rows
+        ):
             with _task(model, context, entry.name):
                 lesson = problem.lesson.run_by(workers.until(now + (deadline - now) / 2))
                 trial = run_trial(entry, lesson)

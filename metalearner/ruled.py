@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from metalearner.policy import Policy
 from metalearner.trials import Trial
 from toolbox.arrays import Floats, Integers
 from toolbox.encoding import Table
@@ -52,24 +50,6 @@ def with_rules(problem: Problem, rules: Any, target: str | None) -> Problem:
         outputs = Outputs.quantity(target, float(problem.target.std()))
     bound = bind_for_blend(rules, problem.table, outputs)
     return RuledProblem(**_fields_of(problem, Problem), rules=bound)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Impartial(Policy):
-    informed: Policy
-    neutral: frozenset[str]
-
-    def priors(self, names: Sequence[str]) -> Floats:
-        priors, neutral = self.informed.priors(names), np.isin(names, list(self.neutral))
-        others = (1 - neutral.mean()) / (priors[~neutral].sum() or 1)
-        return np.where(neutral, 1 / len(names), priors * others)
-
-
-def impartial(policy: Policy, names: Sequence[str]) -> Policy:
-    """The policy, with an even share for these learners: its experience was without the rules."""
-    if not names:
-        return policy
-    return _Impartial(**_fields_of(policy, Policy), informed=policy, neutral=frozenset(names))
 
 
 def check_taught(trials: Sequence[Trial]) -> None:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from metalearner.policy import Candidate, Plan
+from metalearner.policy.plan import Outcomes, outcome_of
 from toolbox.arrays import Floats
 from toolbox.base import Learner
 from toolbox.problem import Problem
@@ -68,7 +69,7 @@ class Progress:
 def run_trials(
     lineup: list[tuple[Entry, Candidate]],
     problem: Problem,
-    next_wave: Callable[[dict[str, bool]], Plan],
+    next_wave: Callable[[Outcomes], Plan],
     progress: Progress,
 ) -> list[Trial]:
     """A trial for each learner of the line-up, in its order. At least one of them worked."""
@@ -88,22 +89,27 @@ def run_trials(
             return skipped(name, OUT_OF_TIME)
         return run_trial(entries[name], problem)
 
-    def outcomes() -> dict[str, bool]:
-        return {name: trial.learner is not None for name, trial in trials.items()}
+    def any_worked() -> bool:
+        return any(trial.learner is not None for trial in trials.values())
 
-    while (plan := next_wave(outcomes())).wave:
+    outcomes: dict[str, float | None] = {}
+    while (plan := next_wave(outcomes)).wave:
         done = problem.workers.map(lambda n: progress.report(n, partial(attempt, n)), plan.wave)
-        trials |= {trial.name: trial for trial in done}
+        for trial in done:
+            trials[trial.name], held_out = trial, trial.out_of_fold
+            outcomes[trial.name] = (
+                None if held_out is None else outcome_of(problem.truth, problem.loss, held_out)
+            )
     # Better late than no model: if time ran out on all of them, the cheapest gets all it needs.
     unhurried = problem.run_by(problem.workers.until(math.inf))
     for name in sorted(trials, key=lambda name: costs[name] or math.inf):
-        if trials[name].status == OUT_OF_TIME and not any(outcomes().values()):
+        if trials[name].status == OUT_OF_TIME and not any_worked():
             trials[name] = attempt(name, unhurried)
     for name, reason in plan.left_out.items():
         trials[name] = progress.report(
             name + LEFT_OUT, partial(skipped, name, f"skipped: {reason}")
         )
-    if not any(outcomes().values()):
+    if not any_worked():
         causes = "\n".join(f"  {trial.name}: {trial.status}" for trial in trials.values())
         raise ValueError(f"No learner could be fitted. Fix a cause or choose others.\n{causes}")
     return [trials[name] for name in entries]

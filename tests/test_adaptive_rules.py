@@ -53,7 +53,8 @@ def test_hard_rules_hold_in_the_model_and_its_simple_rule():
         assert not one.predict_proba(minors)[:, 1].any()
         assert one.predict(fresh).any()
     assert "would break:\n  age < 18 -> not approved" in model.rule_.describe()
-    assert "before the hard rules" in model.explain()
+    # The rule is priced after the hard rules, and the leaderboard scores it before them.
+    assert model.simplicity_.table["score"]["cart"] < model.leaderboard_["score"]["cart"]
 
 
 def test_costs_never_choose_a_class_that_is_ruled_out():

@@ -17,7 +17,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils import all_estimators
 
 import toolbox
-from metalearner import AdaptiveClassifier, load, save
+from metalearner import AdaptiveClassifier, AdaptiveComparator, AdaptiveRegressor, load, save
 from metalearner.selection import RegressionSelector
 from tests.saved import stored_arrays
 from toolbox.encoding import as_frame, fit_encoder
@@ -144,3 +144,26 @@ def test_nothing_else_carries_rows_into_the_file(cv, tmp_path, caplog):
     assert model.cv is cv
     with pytest.raises(ValueError, match="cv listed the training rows, so it was not saved"):
         clone(load(tmp_path / "model")).fit(X, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        (AdaptiveClassifier(rules="a > 2 -> high @hard"), LONER),
+        (AdaptiveClassifier(learners=["logistic", "kernel", SVC()]), X[["a", "b"]] > 0),
+        (AdaptiveClassifier(learners="linear", rules="y0 -> y1 @hard"), X[["a"]].values > [1, 0]),
+        (AdaptiveRegressor(), QUANTITY),
+        (AdaptiveComparator(), QUANTITY),
+    ],
+)
+def test_one_option_fits_without_keeping_rows(model, y, tmp_path):
+    model.set_params(keep_rows=False, cv=2).fit(X, y)
+    assert not save(model, tmp_path / "model").rows_kept_by
+    assert not rows_in(tmp_path / "model")
+
+
+def test_what_keeping_no_rows_rules_out_is_said():
+    with pytest.raises(ValueError, match="kernel: skipped: may keep training rows"):
+        AdaptiveRegressor(learners="kernel", keep_rows=False).fit(X, QUANTITY)
+    with pytest.raises(ValueError, match="Soft rules are taught to learners that keep"):
+        AdaptiveRegressor(rules="increasing(a)", keep_rows=False).fit(X, QUANTITY)

@@ -6,6 +6,8 @@ from toolbox.problem import Problem
 from toolbox.registry import register
 from toolbox.targets import skewness
 
+COMPILED = 1.0  # the seconds that numba takes to import, and to load loops from its cache
+
 
 def unless_skewed(problem: Problem) -> str | None:
     """A logarithm suits only amounts with a long upper tail, such as prices."""
@@ -64,6 +66,7 @@ register(
     family="exemplar",
     description="summed similarity to stored rows",
     cost=Cost(start=0.016, rows=0.76, cells=0.21, columns=0.1),
+    startup=COMPILED,
 )
 register(
     "prototype_model",
@@ -71,6 +74,7 @@ register(
     family="exemplar",
     description="similarity to each class's mean",
     cost=Cost(start=0.014, cells=0.078, votes=0.021),
+    startup=COMPILED,
 )
 register(
     "kernel_density",
@@ -116,6 +120,7 @@ register(
     family="connectionist",
     description="exemplar nodes and attention, learned from error",
     cost=Cost(start=0.0095, rows=0.068, cells=0.49, votes=0.34, columns=0.057),
+    startup=COMPILED,
 )
 register(
     "sustain",
@@ -123,6 +128,7 @@ register(
     family="connectionist",
     description="clusters recruited by surprise",
     cost=Cost(start=0.014, rows=1.3, cells=0.33, columns=0.0014, classes=0.16),
+    startup=COMPILED,
 )
 register(
     "cart",
@@ -138,6 +144,7 @@ register(
     family="trees",
     description="C4.5: gain ratio and pessimistic pruning",
     cost=Cost(start=0.002, columns=0.022, votes=0.0052, searches=0.13, rotations=2.6),
+    startup=COMPILED,
 )
 register(
     "extra_trees",
@@ -262,6 +269,7 @@ register(
     family="bayes",
     description="clusters within each class, which classes may share",
     cost=Cost(rows=0.69, cells=0.58),
+    startup=COMPILED,
 )
 register(
     "rational",
@@ -270,6 +278,7 @@ register(
     family="bayes",
     description="clusters of rows, with the target as one more column",
     cost=Cost(rows=0.44, cells=0.51, votes=0.012),
+    startup=COMPILED,
 )
 register(
     "sbr",

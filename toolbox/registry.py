@@ -30,10 +30,21 @@ class Entry:
     description: str = ""
     cost: Callable[[Shape], float] | None = None  # estimated seconds on one core
     objection: Callable[[Problem], str | None] | None = None  # why it would not suit a problem
+    version: int = 1  # raised when its predictions change, so that recorded runs are made again
+    startup: float = 0.0  # seconds more for its first use in a process, as for compiled loops
 
     @property
     def readable(self) -> bool:
         return all(hasattr(estimator, "describe") for estimator in self.estimators.values())
+
+    def gives_rule(self, task: str) -> bool:
+        """Whether what it learns can be a simple rule."""
+        mark = "cues_looked_up" if task == "comparison" else "simple_rule"
+        return hasattr(self.estimators[task], mark)
+
+    def offers_rule(self, task: str) -> bool:
+        """Whether it should run in every fit, so that there is a simple rule to mention."""
+        return getattr(self.estimators[task], "offers_rule", False)
 
     def make(self, task: str) -> Any:
         if task not in self.estimators:
@@ -81,13 +92,15 @@ def register(
     view: View | None = None,
     cost: Callable[[Shape], float] | None = None,
     objection: Callable[[Problem], str | None] | None = None,
+    version: int = 1,
+    startup: float = 0.0,
     replace: bool = False,
 ) -> None:
     """Add a learner: a scikit-learn classifier, a regressor, a comparator, or one of each.
 
     `view` is what the estimator is fed (see `ForeignClassifier`). `cost` estimates its seconds
     from a table's `Shape`; without one it is always given a trial. `objection` returns a reason
-    to leave it out of a problem, or None.
+    to leave it out of a problem, or None. Raise `version` to have `Experience` run it again.
 
     >>> from sklearn.svm import SVC, SVR
     >>> register("svm", SVC(), SVR())
@@ -103,7 +116,7 @@ def register(
     if (name in families() and name != family) or namesake:
         raise ValueError(f"Only its own family can share a learner's name: {name!r}, {family!r}.")
     made = by_task(*estimators, view=view)
-    _ENTRIES[name] = Entry(name, family, made, description, cost, objection)
+    _ENTRIES[name] = Entry(name, family, made, description, cost, objection, version, startup)
 
 
 def unregister(name: str) -> None:

@@ -1,105 +1,131 @@
-"""The settings that steer planning and weighing."""
+"""The policy: beliefs about learners, and how to act on them at each level of effort."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from metalearner.policy import document
+from metalearner.policy.advice import Advice, Candidate, Effort, Expectation, Settings
+from metalearner.policy.beliefs import Beliefs
 from toolbox.arrays import Floats
 
-Effort = Literal["instant", "default", "thorough"]
+SIZE_MEASURES = ("rows", "features")  # every policy reads these, to set its allowance
+BASE_SECONDS, SECONDS_PER_MILLION_ROWS, SECONDS_PER_MILLION_CELLS = 3.0, 100.0, 3.0
+UNTUNED = {"instant": Settings(), "default": Settings(), "thorough": Settings(0.002, ceiling=6)}
+SHIPPED = Path(__file__).with_name("shipped.json")
 
 
-@dataclass(frozen=True)
+def allowance(features: Mapping[str, float]) -> float:
+    """The seconds on one core that a user would grant a table of this size."""
+    per_million = SECONDS_PER_MILLION_ROWS + SECONDS_PER_MILLION_CELLS * features["features"]
+    return BASE_SECONDS + per_million * features["rows"] / 1e6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Policy:
-    """Which learners to try first, how much work to spend, and how far to trust validation.
+    """Which learners to run on a table, when to stop, and how far to trust validation.
 
-    A learner that the policy does not name is always given a trial.
+    From a table's meta-features it expects a regret, a weight and a cost of each learner. One
+    that it has never seen is always given a trial. `tune_policy` learns one from experience.
+
+    >>> Policy.flat()
+    <Policy that has learned nothing>
+    >>> Policy.shipped().tasks
+    ['classification', 'regression', 'comparison']
     """
 
-    order: tuple[str, ...]  # most useful first
-    reserve: tuple[str, ...] = ()  # run only by effort="thorough", or when asked for
-    base_seconds: float = 3.0
-    seconds_per_million_rows: float = 100.0
-    seconds_per_million_cells: float = 3.0
-    thorough_factor: float = 6.0
-    prior_rows: float = 12.0  # what the prior over weights is worth, in validated rows
-    doubt: float = 0.4  # log prior lost per standard error by which a learner trails the best
+    beliefs: Mapping[str, Beliefs] = field(default_factory=dict)  # by task
+    settings: Mapping[str, Mapping[str, Settings]] = field(default_factory=dict)  # task, effort
+    origin: Mapping[str, Any] = field(default_factory=dict)  # by task: what it was learned from
+    patience: float = 1.0  # scales the time that it allows
 
     @classmethod
     def flat(cls) -> "Policy":
-        """The policy that believes the same of every learner until it has seen it validated."""
-        # The order is that of benchmarks/choose_order.py, but for two changes. The kernel model
-        # waits for the two that do better on large tables, where the budget binds. The readable
-        # learners add nothing to a blend, and run so that there is a rule to offer.
-        return cls(
-            order=(
-                "network",
-                "boosting",
-                "kernel",
-                "prototypes",
-                "log_network",
-                "radial_basis",
-                "logistic",
-                "ridge",
-                "linear_rule",
-                "cart",
-                "lexicographic",
-                "tallying",
-                "fast_frugal_tree",
-                "random_forest",
-                "log_boosting",
-                "splines",
-                # The rest only compare.
-                "take_the_best",
-                "naive_bayes",
-                "rank_kernel",
-                "exemplar_pair",
-                "network_pair",
-                "recognition",
-                "recognition_then_best",
-            ),
-            reserve=(
-                "extra_trees",
-                "log_kernel",
-                "neighbours",
-                "hdp",
-                "rational",
-                "scorecard",
-                "elimination",
-                "quickest",
-                "mapping",
-                "c45",
-                "gaussian_process",
-                "gcm",
-                "prototype_model",
-                "kernel_density",
-                "mixture",
-                "alcove",
-                "sustain",
-                "sbr",
-                # The rest only compare.
-                "franklin",
-                "most_accurate_cue",
-                "greedy_take_the_best",
-                "linear_regression",
-                "logistic_regression",
-                "single_cue",
-                "minimalist",
-                "take_the_last",
-                "nearest_pair",
-                "cart_pair",
-                "c45_pair",
-            ),
+        """The policy that believes the same of every learner, and so tries them all."""
+        return cls()
+
+    @classmethod
+    def shipped(cls) -> "Policy":
+        """The default, tuned on public tables."""
+        return _shipped()
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Policy":
+        """Read a file that `save` wrote."""
+        return cls(**document.read(Path(path)))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it as JSON. The file is replaced whole or not at all."""
+        document.write(Path(path), self.to_json())
+
+    def to_json(self) -> str:
+        return document.as_text(self.beliefs, self.settings, self.origin, self.patience)
+
+    @property
+    def tasks(self) -> list[str]:
+        """Those for which it has learned something. For any other it is flat."""
+        return list(self.beliefs)
+
+    def reads(self, task: str) -> list[str]:
+        """The meta-features that it needs."""
+        own = self.beliefs[task].measures if task in self.beliefs else ()
+        return list(dict.fromkeys([*SIZE_MEASURES, *own]))
+
+    def advise(
+        self,
+        task: str,
+        features: Mapping[str, float],
+        candidates: Sequence[Candidate],
+        effort: Effort,
+    ) -> Advice:
+        """What it expects of these learners on a table with these meta-features."""
+        seconds, settings = allowance(features), self.settings.get(task, UNTUNED)[effort]
+        advice = Advice(candidates, {}, settings, self.patience * seconds, effort == "instant")
+        if (beliefs := self.beliefs.get(task)) is None:
+            return advice
+        inputs = beliefs.inputs(features)
+        costed, expected = _expect(beliefs, inputs, candidates, seconds)
+        profile = dict(zip(beliefs.measures, inputs[1:].tolist(), strict=True))
+        return replace(advice, candidates=costed, expected=expected, profile=profile)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Policy) and self.to_json() == other.to_json()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Policy for {', '.join(self.tasks)}>"
+            if self.tasks
+            else "<Policy that has learned nothing>"
         )
 
-    def priors(self, names: Sequence[str]) -> Floats:
-        """Each learner's expected weight before validation. They sum to 1."""
-        return np.full(len(names), 1 / len(names))
 
-    def budget(self, rows: float, features: float, effort: Effort) -> float:
-        """Estimated seconds on one core that a table of this size may take."""
-        per_million = self.seconds_per_million_rows + self.seconds_per_million_cells * features
-        seconds = self.base_seconds + per_million * rows / 1e6
-        return seconds * (self.thorough_factor if effort == "thorough" else 1)
+@cache
+def _shipped() -> Policy:
+    return Policy.load(SHIPPED)
+
+
+def _expect(
+    beliefs: Beliefs, inputs: Floats, candidates: Sequence[Candidate], seconds: float
+) -> tuple[list[Candidate], dict[str, Expectation]]:
+    # A namesake from another family is another learner.
+    rows = {
+        key: row for row, key in enumerate(zip(beliefs.learners, beliefs.families, strict=True))
+    }
+    scenarios, log_priors = beliefs.scenarios(inputs), beliefs.prior @ inputs
+    pulls = (beliefs.regret.mean(axis=0) - beliefs.regret)[:, 1:] * inputs[1:]
+    factors = np.exp(beliefs.cost @ inputs)
+    costed, expected = [], {}
+    for one in candidates:
+        if (row := rows.get((one.name, one.family))) is not None:
+            by_measure = dict(zip(beliefs.measures, pulls[row].tolist(), strict=True))
+            expected[one.name] = Expectation(
+                scenarios[row], log_priors[row], beliefs.style[row], by_measure
+            )
+            one = replace(one, cost=float(factors[row] * (one.cost or seconds)))
+        costed.append(one)
+    return costed, expected

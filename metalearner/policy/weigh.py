@@ -8,7 +8,7 @@ import numpy as np
 
 from metalearner.decision import costs_for_scorer
 from metalearner.evidence import Evidence
-from metalearner.policy.policy import Policy
+from metalearner.policy.advice import Advice
 from metalearner.policy.stacking import pool, stack
 from metalearner.scoring import Scoring, standard_error
 from toolbox.arrays import Floats, Integers, softmax
@@ -16,11 +16,12 @@ from toolbox.calibration import LineCalibration, ProbabilityCalibration
 from toolbox.losses import decide
 from toolbox.truth import Truth
 
-Strategy = Literal["combine", "select"]
+Strategy = Literal["combine", "select", "frugal"]
 SMALLEST_WEIGHT = 0.03  # below this a learner is not worth its prediction time
 CALIBRATION_STIFFNESS = 20.0
 CLIMB_MARGIN = 0.25  # standard errors that a step towards the user's scorer must gain
 CLIMB_STEPS = (0.5, 0.5, 1)  # shares of the way to a single learner
+MOST_SAY = 20.0
 MAX_ROWS = 30_000  # a dozen weights are settled long before this
 
 
@@ -51,7 +52,7 @@ def decisions_of(outputs: Floats, costs: Floats | None) -> Integers | None:
     return None if costs is None else decide(outputs, costs)
 
 
-def weigh(policy: Policy, evidence: Evidence, goal: Goal) -> Blend:
+def weigh(advice: Advice, evidence: Evidence, goal: Goal) -> Blend:
     """The blend that the prior and the evidence support."""
     if len(evidence.truth) > MAX_ROWS:
         evidence = evidence.take(
@@ -59,12 +60,10 @@ def weigh(policy: Policy, evidence: Evidence, goal: Goal) -> Blend:
         )
     scoring = goal.scoring
     smooth = Scoring("", scoring.surrogate)
-    weights = _stacked(policy, evidence, smooth)
+    weights = _stacked(advice, evidence, smooth)
     blend = _calibrated(evidence, weights, goal)
     if goal.strategy == "select":
-        losses = learner_losses(evidence, scoring, blend.costs)
-        # Accuracy and its like often tie; the smooth loss then decides.
-        best = np.lexsort([learner_losses(evidence, smooth, None), losses])[0]
+        best = selected(advice, evidence, scoring, blend.costs)
         return _calibrated(evidence, np.eye(len(weights))[best], goal)
     if not scoring.follows_surrogate and len(weights) > 1 and not goal.hurried:
         return _calibrated(evidence, _climbed(evidence, blend, scoring), goal)
@@ -80,16 +79,32 @@ def learner_losses(evidence: Evidence, scoring: Scoring, costs: Floats | None) -
     )
 
 
-def _stacked(policy: Policy, evidence: Evidence, smooth: Scoring) -> Floats:
-    truth = evidence.truth
+def selected(advice: Advice, evidence: Evidence, scoring: Scoring, costs: Floats | None) -> int:
+    """The learner with the lowest validated loss, once its expected regret is counted.
+
+    That regret is in the default loss, so it has no say where the user scores by another.
+    """
+    losses = learner_losses(evidence, Scoring("", scoring.surrogate), None)
+    if not scoring.follows_surrogate:
+        # Accuracy and its like often tie; the smooth loss then decides.
+        return int(np.lexsort([losses, learner_losses(evidence, scoring, costs)])[0])
+    # The noise in a relative loss falls with the rows, and so does the prior's say.
+    say = advice.settings.conviction / evidence.truth.weights.sum()
+    return int(
+        np.argmin(losses * np.exp(np.minimum(say, MOST_SAY) * advice.regrets(evidence.names)))
+    )
+
+
+def _stacked(advice: Advice, evidence: Evidence, smooth: Scoring) -> Floats:
+    truth, settings = evidence.truth, advice.settings
     losses = learner_losses(evidence, smooth, None)
     jackknifed = np.array([smooth.jackknife(truth, one) for one in evidence.predictions])
     gap_errors = np.array([standard_error(row) for row in jackknifed - jackknifed[losses.argmin()]])
     gaps = losses - losses.min()
     trailing = np.divide(gaps, gap_errors, out=np.zeros_like(gaps), where=gap_errors > 0)
     # Without the doubt, each hopeless learner would keep its share of the prior in the blend.
-    belief = softmax(np.log(policy.priors(evidence.names)) - policy.doubt * trailing)
-    prior = policy.prior_rows * belief
+    belief = softmax(np.log(advice.priors(evidence.names)) - settings.doubt * trailing)
+    prior = settings.prior_rows * (100 / max(truth.weights.sum(), 1)) ** settings.fading * belief
     weights = stack(evidence.predictions, truth.target, truth.weights, prior, smooth.surrogate)
     return _trimmed(weights)
 

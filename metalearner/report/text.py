@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from metalearner.estimate import ExpectedScore
+from metalearner.report import rule_text
+from metalearner.report.policy_text import environment_text
 from metalearner.trust.rates import Diagnostics, Rate
 
 LISTED = 8
@@ -113,7 +115,11 @@ def leaderboard_text(board: pd.DataFrame, metric: str) -> str:
 def trust_text(model: Any) -> str:
     used = model.weights_[model.weights_ > 0]
     if len(used) == 1:
-        reason = "the only learner fitted" if len(model.weights_) == 1 else "which validated best"
+        reason = (
+            "the only learner fitted"
+            if len(model.weights_) == 1
+            else "chosen by validation and experience"
+        )
         return f"The model is {used.index[0]}, {reason}."
     families = used.groupby(model.leaderboard_["family"]).sum().sort_values(ascending=False)
     shares = ", ".join(f"{family} {weight:.0%}" for family, weight in families.items())
@@ -142,16 +148,6 @@ def threshold_text(model: Any) -> str:
         f"{text}\nIt aims at a sensitivity of {100 * model.min_sensitivity:g}% or more. "
         "The expected figures judge each row by a threshold that other rows chose."
     )
-
-
-def rule_text(model: Any) -> str:
-    if model.rule_ is None:
-        return ""
-    own = getattr(model.rule_, "learner", model.rule_)
-    name = next(name for name, learner in model.learners_.items() if learner in (own, model.rule_))
-    score = f"{model.expected_score_.metric} {number(model.leaderboard_['score'][name])}"
-    score += "" if model.learners_[name] is model.rule_ else " before the hard rules"
-    return f"The best simple rule ({name}, {score}):\n{indent(model.rule_.describe(), '  ')}"
 
 
 def share(value: float) -> str:
@@ -211,14 +207,15 @@ def results(model: Any) -> list[str]:
         paragraphs = [labels_text(model), knowledge_text(model), score_text(model)]
         return [paragraph for paragraph in paragraphs if paragraph]
     beats, diagnostics = model.expected_score_.beats_baseline, getattr(model, "diagnostics_", None)
+    blend = (
+        []
+        if model.strategy == "frugal"
+        else [trust_text(model), environment_text(model), beats and attention_text(model)]
+    )
     paragraphs = [
         leaderboard_text(model.leaderboard_, model.expected_score_.metric),
-        "\n".join(
-            filter(
-                None, [trust_text(model), beats and attention_text(model), threshold_text(model)]
-            )
-        ),
-        rule_text(model) if beats else "",
+        "\n".join(filter(None, [*blend, threshold_text(model)])),
+        rule_text.paragraph(model),
         knowledge_text(model),
         diagnostics_text(diagnostics, getattr(model, "positive_class_", None), "Expected"),
         score_text(model),

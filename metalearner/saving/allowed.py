@@ -16,7 +16,10 @@ CLASSES = {
     "metalearner.estimate": "ExpectedScore",
     "metalearner.frugal_model": "Alone Recalibrated Simplicity",
     "metalearner.multilabel": "LabelBlend LabelBlends OneLabel",
+    "metalearner.policy.advice": "Settings",
+    "metalearner.policy.beliefs": "Beliefs",
     "metalearner.policy.policy": "Policy",
+    "metalearner.policy.selected": "SelectorPolicy",
     "metalearner.policy.weigh": "Blend",
     "metalearner.saving.standins": """Booster Categorical Column Filled Frame Function Gap Index
         Masked Moment Objects Plain Series UnsavedSplits""",

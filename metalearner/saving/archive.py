@@ -40,7 +40,7 @@ class Saved:
         if self.rows_kept_by:
             notes.append(
                 f"The file may hold training rows, kept by {', '.join(self.rows_kept_by)}. "
-                "Share it only as you would the table, or fit without learners that keep rows."
+                "Share it only as you would the table, or fit with keep_rows=False."
             )
         if self.needs_trust:
             notes.append(f"Loading it takes trusted={self.needs_trust}.")

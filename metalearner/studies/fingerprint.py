@@ -28,7 +28,12 @@ def fingerprint(*values: Any) -> str:
     >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 2)
     False
     """
-    digest = hashlib.sha256(_installation())
+    return hashlib.sha256(_installation() + settings_digest(*values).encode()).hexdigest()
+
+
+def settings_digest(*values: Any) -> str:
+    """As `fingerprint`, but this project's own classes and functions count by name alone."""
+    digest = hashlib.sha256()
     try:
         _Describer(SimpleNamespace(write=digest.update)).dump(values)
     except (pickle.PicklingError, TypeError, ValueError, RecursionError) as error:

@@ -5,10 +5,11 @@ It knows nothing of studies. Another backend, such as Dask, is chosen with jobli
 """
 
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike
+from typing import Generic, TypeVar
 
 from joblib import Parallel, delayed
 from tqdm import tqdm
@@ -17,13 +18,14 @@ from metalearner.studies.store import Arrays, open_store
 from toolbox.workers import SingleThreadedBlas, single_threaded_openmp
 
 QUIET_SECONDS = 2  # a shorter run shows no progress
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Job:
+class Job(Generic[Result]):
     """A piece of work. Jobs of the same `key` must give the same result."""
 
-    call: Callable[[], Arrays]
+    call: Callable[[], Result]
     key: str = ""  # without one it is never stored
     size: int = 1  # its share of the progress bar
 
@@ -41,38 +43,43 @@ class Runner:
     store: str | PathLike[str] | None = None
     progress: bool = True
 
-    def run(self, jobs: Sequence[Job], label: str = "", unit: str = "jobs") -> list[Arrays]:
+    def run(self, jobs: Sequence[Job[Arrays]], label: str = "", unit: str = "jobs") -> list[Arrays]:
         """Each job's result, in the order of the jobs."""
-        with ExitStack() as stack:
-            store = None if self.store is None else stack.enter_context(open_store(self.store))
+        with nullcontext() if self.store is None else open_store(self.store) as store:
             results = {
                 index: kept
                 for index, job in enumerate(jobs)
                 if store and job.key and (kept := store.get(job.key)) is not None
             }
-            bar = tqdm(
-                desc=label,
-                total=sum(job.size for job in jobs),
-                initial=sum(jobs[index].size for index in results),
-                unit=f" {unit}",
-                disable=not self.progress,
-                delay=QUIET_SECONDS,
-                mininterval=0.2 if sys.stderr.isatty() else 10,  # a log keeps every update
-                miniters=1,
-                smoothing=0,
-            )
-            stack.enter_context(bar)
-            left = [(index, job.call) for index, job in enumerate(jobs) if index not in results]
-            parallel = Parallel(self.n_jobs, return_as="generator_unordered")
-            for index, result in parallel(delayed(_work)(*item) for item in left):
+            for index, result in self.stream(jobs, label, unit, done=set(results)):
                 if store and jobs[index].key:
                     store.put(jobs[index].key, result)
                 results[index] = result
-                bar.update(jobs[index].size)
         return [results[index] for index in range(len(jobs))]
 
+    def stream(
+        self, jobs: Sequence[Job[Result]], label: str, unit: str, done: Collection[int] = ()
+    ) -> Iterator[tuple[int, Result]]:
+        """The position and result of each job that is not `done`, as soon as it ends."""
+        with tqdm(
+            desc=label,
+            total=sum(job.size for job in jobs),
+            initial=sum(jobs[index].size for index in done),
+            unit=f" {unit}",
+            disable=not self.progress,
+            delay=QUIET_SECONDS,
+            mininterval=0.2 if sys.stderr.isatty() else 10,  # a log keeps every update
+            miniters=1,
+            smoothing=0,
+        ) as bar:
+            left = [(index, job.call) for index, job in enumerate(jobs) if index not in done]
+            parallel = Parallel(self.n_jobs, return_as="generator_unordered")
+            for index, result in parallel(delayed(_work)(*item) for item in left):
+                yield index, result
+                bar.update(jobs[index].size)
 
-def _work(index: int, call: Callable[[], Arrays]) -> tuple[int, Arrays]:
+
+def _work(index: int, call: Callable[[], Result]) -> tuple[int, Result]:
     # On one thread, sums come out the same whatever `n_jobs` is.
     with SingleThreadedBlas(), single_threaded_openmp():
         return index, call()

@@ -1,0 +1,80 @@
+"""Record experience on the corpus, the environments and the generators; tune; ship the result.
+
+python -m benchmarks.rebuild_policy CORPUS ENVIRONMENTS
+
+It can be stopped at any point, and run again to go on.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import environments
+from benchmarks.tables import manifest
+from environments import Environment
+from environments.natural import FAMILIES
+from metalearner.experience import Source
+
+# Their data are among the comparison environments, under other names.
+ALSO_ENVIRONMENTS = {
+    "air_quality_new_york", "big_mac_price", "body_fat", "candy_preference", "city_mortality",
+    "executive_pay", "lake_zooplankton", "minnesota_farmland", "occupational_prestige",
+    "professor_salaries_2008", "prostate_psa", "swiss_fertility", "us_crime_1960",
+}  # fmt: skip
+MAX_CUES, MAX_OBJECTS = 60, 200
+GENERATED = 12
+
+
+def corpus_sources(folder):
+    for name, row in manifest(folder).iterrows():
+        table = pd.read_parquet(folder / f"{name}.parquet")
+        environment = Environment(table.drop(columns="target"), table["target"], name=name)
+        task = "regression" if row["task"] == "regression" else "classification"
+        yield Source(environment, task, row["family"])
+
+
+def natural_sources(folder):
+    for name, environment in environments.load_folder(folder).items():
+        yield Source(environment, "comparison", FAMILIES.get(name, name))
+
+
+def generated_sources(task):
+    rng = np.random.default_rng(0)
+    for seed in range(GENERATED):
+        shared = {"n_cues": int(rng.integers(3, 16)), "binary": seed % 4 < 2, "random_state": seed}
+        if seed % 2:
+            made = environments.validity_environment(
+                600, validity=rng.uniform(0.65, 0.8), dispersion=rng.uniform(0, 0.08), **shared
+            )
+        else:
+            made = environments.linear_environment(
+                600,
+                non_compensatoriness=rng.uniform(0, 1.2),
+                redundancy=rng.uniform(0, 0.7),
+                noise=rng.uniform(0.05, 0.7),
+                **shared,
+            )
+        criterion = made.criterion
+        if task == "classification":
+            criterion = criterion > criterion.quantile(rng.uniform(0.5, 0.85))
+        named = replace(made, criterion=criterion, name=f"generated_{made.name}_{seed}")
+        yield Source(named, task, f"generated_{made.name}")
+
+
+def record(experience, corpus, natural, **options):
+    tables = [
+        *corpus_sources(corpus),
+        *generated_sources("classification"),
+        *generated_sources("regression"),
+    ]
+    compared = [
+        replace(one, task="comparison")
+        for one in tables
+        if one.task == "regression"
+        and one.name not in ALSO_ENVIRONMENTS
+        and one.environment.cues.shape[1] <= MAX_CUES
+    ]
+    experience.record(tables, **options)
+    experience.record(compared, max_rows=MAX_OBJECTS, **options)
+    experience.record(natural_sources(natural), repeats=2, max_rows=MAX_OBJECTS, **options)

@@ -1,0 +1,91 @@
+"""Ranking the learners for a table without fitting any."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metalearner.features import measure
+from metalearner.lineup import line_up
+from metalearner.policy import Advice, Policy, plan
+from metalearner.policy.outlook import Outlook
+from metalearner.policy.selected import as_policy
+from metalearner.report.policy_text import properties
+from metalearner.tuning.known import most_similar
+from toolbox.comparison.problem import prepare_pairs
+from toolbox.problem import prepare
+from toolbox.targets import Task, infer_task
+from toolbox.workers import SingleThreadedBlas
+
+
+def recommend(
+    X: Any,
+    y: Any,
+    *,
+    task: Task | None = None,
+    learners: Any = None,
+    policy: Any = None,
+    categorical: Any = None,
+) -> pd.DataFrame:
+    """The learners that suit a table, best first, by its meta-features alone.
+
+    `regret` is the share by which a learner's loss should exceed the best one's. `gain` is the
+    share of loss that it should save when blended with those above it, `prior` its expected weight
+    in a blend of all, and `seconds` its cost. `planned` marks those with which a default fit
+    begins. `attrs["similar"]` lists the most similar known environments, and what won there.
+
+    >>> from sklearn.datasets import load_wine
+    >>> ranking = recommend(*load_wine(return_X_y=True))
+    >>> bool(ranking["regret"]["prototypes"] < ranking["regret"]["cart"])
+    True
+    """
+    task, policy = task or infer_task(y)[0], as_policy(policy)
+    if task == "comparison":
+        problem: Any = prepare_pairs(X, y, categorical=categorical)
+    else:
+        problem = prepare(X, y, task, categorical=categorical)
+    with SingleThreadedBlas():
+        features = measure(
+            problem, dict.fromkeys([*policy.reads(task), *Policy.shipped().reads(task)])
+        )
+    candidates = [candidate for _, candidate in line_up(learners, problem)]
+    ranking = _ranked(policy.advise(task, features.to_dict(), candidates, "default"), task)
+    ranking.attrs["similar"] = most_similar(task, features).reset_index().to_dict("records")
+    return ranking
+
+
+def _ranked(advice: Advice, task: str) -> pd.DataFrame:
+    able = {one.name: one for one in advice.candidates if not one.objection}
+    if not able:
+        raise ValueError("None of these learners suits the table. Choose others.")
+    known = sorted(
+        (n for n in able if n in advice.expected), key=lambda n: advice.expected[n].regret
+    )
+    names, reasons = [*known, *(name for name in able if name not in known)], advice.reasons(known)
+    columns = {
+        "family": [able[name].family for name in names],
+        "regret": pd.Series(
+            {name: np.expm1(advice.expected[name].regret) for name in known}, dtype=float
+        ),
+        "gain": pd.Series(_gains(advice, known), dtype=float),
+        "prior": advice.priors(names),
+        "seconds": pd.Series({name: able[name].cost for name in names}, dtype=float),
+        "planned": np.isin(names, plan(advice, {}).wave),
+        "reasons": [
+            properties(reasons[n], task) if n in reasons else "the policy has never seen it"
+            for n in names
+        ],
+    }
+    return pd.DataFrame(columns, pd.Index(names, name="learner"))
+
+
+def _gains(advice: Advice, names: list[str]) -> dict[str, float]:
+    """Of each but the first, which has nothing to be blended with."""
+    if not names:
+        return {}
+    outlook, gains = Outlook(advice, {}), {}
+    for name in names:
+        if not outlook.empty:
+            gains[name] = float(-np.expm1(-outlook.gains([name])[0]))
+        outlook.add(name)
+    return gains

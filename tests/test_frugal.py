@@ -1,0 +1,171 @@
+"""The frugal strategy: what it chooses, what it says that costs, and what it hands over."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import make_scorer, mean_pinball_loss, root_mean_squared_error
+
+from metalearner import AdaptiveClassifier, AdaptiveComparator, AdaptiveRegressor, load, save
+from metalearner.frugal import simplest
+from metalearner.frugal_model import simple_rule_of
+from tests.exports import assert_alike, in_python
+from tests.tables import mixed_table, table_for
+
+LEARNERS = ["splines", "linear_rule", "cart", "tallying"]
+
+
+def frugal(kind, **options):
+    return kind(**{"strategy": "frugal", "learners": LEARNERS, "n_jobs": 1} | options)
+
+
+def many_small_causes(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 20))
+    return X, X.sum(axis=1) + rng.normal(size=n_rows)
+
+
+@settings(derandomize=True)
+@given(st.lists(st.tuples(st.integers(1, 4), st.integers(95, 110)), min_size=1), st.integers(0, 9))
+def test_the_choice_is_that_of_enumeration(rules, percent):
+    good = [rule for rule in rules if rule[1] <= 100 + percent]
+    expected = min(good) if good else min(rules, key=lambda rule: rule[::-1])
+    assert rules[simplest(*np.transpose(rules), 100, (percent + 0.5) / 100)] == expected
+
+
+def test_one_cause_gives_a_rule_of_one_condition():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": rng.integers(0, 10, 600), "noise": rng.normal(size=600)})
+    y = np.where((X["dose"] > 4) ^ (rng.random(600) < 0.1), "ill", "well")
+    model = frugal(AdaptiveClassifier).fit(X, y)
+    assert model.simplicity_.table.loc[model.simplicity_.rule, "conditions"] == 1
+    assert model.weights_[model.simplicity_.rule] == 1
+    assert model.predict(X).tolist() == np.where(X["dose"] > 4, "ill", "well").tolist()
+    assert "simplest rule within the tolerance of 5%" in model.explain()
+    assert "if dose > 4" in model.explain() and "if dose > 4" in model.export_rule()
+    assert "nearly as good" in frugal(AdaptiveClassifier, strategy="combine").fit(X, y).explain()
+
+
+def test_the_score_and_the_price_are_those_of_the_rule_on_new_rows():
+    (X, y), (later, truth) = many_small_causes(600, 0), many_small_causes(5000, 1)
+    rule = frugal(AdaptiveRegressor).fit(X, y)
+    blend = frugal(AdaptiveRegressor, strategy="combine").fit(X, y)
+    errors = [root_mean_squared_error(truth, one.predict(later)) for one in (rule, blend)]
+    score, row = rule.expected_score_, rule.simplicity_.table.loc[rule.simplicity_.rule]
+    assert 2 * errors[1] < score.low < errors[0] < score.high
+    assert row["low"] < errors[0] - errors[1] < row["high"]
+    assert row["loss"] == rule.simplicity_.table["loss"].min() and not row["close"]
+    assert rule.simplicity_.blend_score == blend.expected_score_.value
+    assert "No simple rule is within" in rule.explain()
+    assert "falls short" in blend.explain() and blend.rule_.describe() not in blend.explain()
+
+
+def test_a_wider_tolerance_buys_a_shorter_rule():
+    X, y = many_small_causes(300, 0)
+    found = [frugal(AdaptiveRegressor, tolerance=t).fit(X, y).simplicity_ for t in (0, 10)]
+    strict, lax = (one.table["conditions"][one.rule] for one in found)
+    assert lax == found[1].table["conditions"].min() < strict
+    with pytest.raises(ValueError, match="tolerance"):
+        frugal(AdaptiveRegressor, tolerance=-1).fit(X, y)
+
+
+def test_choosing_among_rules_does_not_flatter_the_winner():
+    rng, scores = np.random.default_rng(0), []
+    few = ["cart", "tallying", "lexicographic", "fast_frugal_tree"]
+    for _ in range(12):
+        model = frugal(AdaptiveClassifier, learners=few, scoring="accuracy", tolerance=0)
+        model.fit(rng.normal(size=(200, 4)), np.arange(200) % 2)
+        scores.append([model.expected_score_.value, model.simplicity_.table["score"].max()])
+    expected, winning = np.mean(scores, axis=0)
+    assert expected < 0.515 < winning
+
+
+CHOICES = [
+    {},
+    {"error_costs": {"no": 6}, "positive_class": "no"},
+    {"scoring": "f1"},
+    {"min_sensitivity": 0.98},
+    {"rules": "age > 60 and town is ash -> no @hard", "error_costs": {"yes": 3}},
+]
+
+
+@pytest.mark.parametrize(("options", "name"), list(product(CHOICES, ["linear_rule", "cart"])))
+def test_a_classifier_its_rule_and_the_exports_agree(options, name, tmp_path):
+    model = frugal(AdaptiveClassifier, learners=[name], **options)
+    model.fit(*table_for("classification", 200))
+    if not options:
+        save(model, tmp_path / "model")
+        model = load(tmp_path / "model")
+    X, _ = table_for("classification", 300, seed=1)
+    X = X.replace({"Elm": "Yew"}).mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    np.testing.assert_array_equal(model.rule_.predict_proba(X), model.predict_proba(X))
+    np.testing.assert_array_equal(model.rule_.predict(X), model.predict(X))
+    assert_alike(model, simple_rule_of(model), X)
+
+
+def test_an_export_follows_a_threshold_that_was_set_afterwards():
+    X, y = table_for("classification", 200)
+    model = frugal(AdaptiveClassifier).fit(X, y)
+    before, model.threshold_ = model.predict(X), 0.9
+    assert (model.predict(X) != before).any()
+    assert_alike(model, simple_rule_of(model), X)
+
+
+QUANTILE = make_scorer(mean_pinball_loss, alpha=0.9, greater_is_better=False)
+
+
+@pytest.mark.parametrize("name", ["linear_rule", "cart"])
+@pytest.mark.parametrize("options", [{}, {"scoring": QUANTILE}, {"rules": "y <= 11 @hard"}])
+def test_a_regressor_its_rule_and_the_exports_agree(options, name):
+    X, y, _ = mixed_table(200)
+    model = frugal(AdaptiveRegressor, learners=[name], **options).fit(X, y)
+    assert (np.mean(y < model.predict(X)) > 0.8) == ("scoring" in options)
+    np.testing.assert_array_equal(model.rule_.predict(X), model.predict(X))
+    assert_alike(model, simple_rule_of(model), X)
+
+
+def test_an_ordinary_fit_exports_its_rule_and_not_its_blend():
+    X, y, _ = mixed_table()
+    model = frugal(AdaptiveRegressor, strategy="combine").fit(X, y)
+    module = {}
+    exec(model.export_rule("python"), module)
+    assert list(map(module["predict"], X.to_dict("records"))) == model.rule_.predict(X).tolist()
+
+
+@pytest.mark.parametrize("options", [{"time_limit": 1e-3}, {"effort": "instant"}])
+def test_there_is_a_rule_however_great_the_hurry(options):
+    X, y, _ = mixed_table()
+    model = frugal(AdaptiveRegressor, learners=None, **options).fit(X, y)
+    assert_alike(model, simple_rule_of(model), X)
+
+
+def test_without_a_readable_learner_there_is_a_clear_error():
+    X, y, _ = mixed_table()
+    with pytest.raises(ValueError, match="needs a learner that gives a simple rule"):
+        frugal(AdaptiveRegressor, learners="ridge").fit(X, y)
+    with pytest.raises(ValueError, match="No simple rule"):
+        AdaptiveRegressor(learners="ridge").fit(X, y).export_rule()
+
+
+def test_each_of_several_labels_gets_its_own_rule():
+    X, _, _ = mixed_table()
+    labels = pd.DataFrame({"old": X["age"] > 45, "oak": X["town"] == "Oak"})
+    model = frugal(AdaptiveClassifier).fit(X, labels)
+    predict = in_python(simple_rule_of(model.by_label_["oak"]))["predict"]
+    assert list(map(predict, X.to_dict("records"))) == labels["oak"].tolist()
+    with pytest.raises(ValueError, match="by_label_"):
+        model.export_rule()
+
+
+@pytest.mark.parametrize(("weights", "name"), [([100, 1, 1], "take_the_best"), ([1] * 3, "ridge")])
+def test_a_comparator_looks_up_few_cues_where_few_will_do(weights, name):
+    rng = np.random.default_rng(0)
+    cues = rng.normal(size=(150, 3))
+    model = frugal(AdaptiveComparator, learners=["take_the_best", "ridge"])
+    model.fit(cues, cues @ weights + max(weights) * rng.normal(size=150))
+    assert model.simplicity_.rule == name
+    a, b = cues[:75], cues[75:]
+    np.testing.assert_array_equal(model.compare(a, b), model.learners_[name].compare(a, b))
