@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from metalearner.features import meta_features, register_measure, unregister_measure
     from metalearner.policy import Policy
     from metalearner.recommending import recommend
+    from metalearner.report.page import write_report
     from metalearner.saving import load, save
     from metalearner.studies.compression import compression_curves
     from metalearner.studies.curves import learning_curves, rank_learners
@@ -40,6 +41,7 @@ __all__ = [
     "save",
     "tune_policy",
     "unregister_measure",
+    "write_report",
 ]
 
 # Names load on first use, so that the command's --help does not wait for scikit-learn.
@@ -57,6 +59,7 @@ _HOMES = {
     "meta_features": "features",
     "register_measure": "features",
     "unregister_measure": "features",
+    "write_report": "report.page",
     "load": "saving",
     "save": "saving",
     "learning_curves": "studies.curves",

@@ -6,6 +6,7 @@ from typing import Any
 from metalearner.features import catalogue
 
 EXPLAINED = 3  # learners
+FAVOURED = "Experience with other tables favoured these learners for this one:"
 
 
 def properties(reasons: Mapping[str, str], task: str) -> str:
@@ -16,12 +17,15 @@ def properties(reasons: Mapping[str, str], task: str) -> str:
     return ", and ".join(f"{level} in {described.get(n, n)}" for n, level in reasons.items())
 
 
-def environment_text(model: Any) -> str:
+def favoured(model: Any) -> list[str]:
     """The properties of the table that spoke for the learners that the model trusts most."""
+    spoken = [(name, reasons) for name, reasons in model.reasons_.items() if reasons][:EXPLAINED]
+    return [f"{name}, as the table is {properties(why, model.task)}" for name, why in spoken]
+
+
+def environment_text(model: Any) -> str:
     if not model.reasons_:
         return ""
-    spoken = [(name, reasons) for name, reasons in model.reasons_.items() if reasons][:EXPLAINED]
-    if not spoken:
+    if not (lines := favoured(model)):
         return "Nothing about this table favoured these learners before validation."
-    lines = [f"  {name}, as it is {properties(reasons, model.task)}" for name, reasons in spoken]
-    return "\n".join(["Beside the tables that the policy knows, this one favoured:", *lines])
+    return "\n  ".join([FAVOURED, *lines])

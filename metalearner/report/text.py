@@ -23,9 +23,13 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.3g}".rstrip(".")
 
 
-def listing(items: list[str]) -> str:
-    more = f" and {len(items) - LISTED:,} more" if len(items) > LISTED else ""
-    return ", ".join(items[:LISTED]) + more
+def listing(items: list[str], most: int = LISTED) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * bool(count != 1)}"
 
 
 def aligned(rows: list[list[str]], right: range = range(0)) -> str:
@@ -38,13 +42,18 @@ def aligned(rows: list[list[str]], right: range = range(0)) -> str:
     return "\n".join("  ".join(padded(*pair) for pair in enumerate(row)).rstrip() for row in rows)
 
 
+def column_groups(summary: pd.DataFrame) -> dict[str, list[str]]:
+    """The columns by how they were read, and last those left out."""
+    groups = summary.sort_values("used", ascending=False, kind="stable")
+    return {
+        meaning if used else f"not used ({meaning})": list(columns.index)
+        for (used, meaning), columns in groups.groupby(["used", "meaning"], sort=False)
+    }
+
+
 def columns_text(summary: pd.DataFrame) -> str:
-    """How the columns were read, and which were left out."""
-    lines = []
-    for (used, meaning), columns in summary.groupby(["used", "meaning"], sort=False):
-        head = meaning if used else f"not used ({meaning})"
-        lines.append(f"  {head}: {listing(list(columns.index))}")
-    return "\n".join(sorted(lines, key=lambda line: line.startswith("  not used")))
+    groups = column_groups(summary).items()
+    return "\n".join(f"  {meaning}: {listing(names)}" for meaning, names in groups)
 
 
 def score_lines(score: ExpectedScore, kind: str) -> list[str]:
@@ -123,14 +132,14 @@ def trust_text(model: Any) -> str:
         return f"The model is {used.index[0]}, {reason}."
     families = used.groupby(model.leaderboard_["family"]).sum().sort_values(ascending=False)
     shares = ", ".join(f"{family} {weight:.0%}" for family, weight in families.items())
-    return f"The model blends {len(used)} learners by how they did on held-out rows:\n  {shares}"
+    return f"The model blends {len(used)} learners by how they did on held-out rows:\n  {shares}."
 
 
 def attention_text(model: Any) -> str:
     for name in model.weights_.index:
         attention = getattr(model.learners_[name], "attention_", None)
         if attention is not None and len(attention) > 1:
-            shares = [f"{column} {share:.0%}" for column, share in attention[:5].items()]
+            shares = [f"{column} {share:.0%}" for column, share in attention.nlargest(5).items()]
             return f"Columns that {name} attends to most:\n  {', '.join(shares)}"
     return ""
 
@@ -157,13 +166,22 @@ def share(value: float) -> str:
 
 def knowledge_text(model: Any) -> str:
     """How the user's rules fared, and what they acted on."""
-    if (report := getattr(model, "rule_report_", None)) is None:
+    if getattr(model, "rule_report_", None) is None:
         return ""
+    head, table = "Your rules, with predictions for held-out rows:", knowledge_rows(model)
+    return "\n".join([head, aligned(table, right=range(2, 5)), *knowledge_remarks(model)])
+
+
+def knowledge_rows(model: Any) -> list[list[str]]:
     rows = [["rule", "", "premise holds", "targets break it", "predictions break it"]]
-    for name, row in report.iterrows():
+    for name, row in model.rule_report_.iterrows():
         shares = [share(row[column]) for column in ("premise", "contradicted", "violated")]
         rows.append([str(name), "hard" if row["hard"] else "soft", *shares])
-    lines = ["Your rules, with predictions for held-out rows:", aligned(rows, right=range(2, 5))]
+    return rows
+
+
+def knowledge_remarks(model: Any) -> list[str]:
+    report, lines = model.rule_report_, []
     if not report["hard"].all():
         weight = model.weights_.reindex(model.taught_).sum()
         lines.append(
@@ -177,11 +195,16 @@ def knowledge_text(model: Any) -> str:
         lines.append(
             f"Check {listing(list(map(repr, doubted)))}: it is hard, but targets break it."
         )
-    return "\n".join(lines)
+    return lines
 
 
 def labels_text(model: Any) -> str:
     """A line for each label of a multi-label model."""
+    table = [aligned(label_rows(model), right=range(1, 5))] if model.by_label_ else []
+    return "\n".join([*table, *label_remarks(model)])
+
+
+def label_rows(model: Any) -> list[list[str]]:
     metric = model.expected_score_.metric.removeprefix("mean ")
     rows = [["label", "rows", metric, "baseline", "threshold", "trusts most"]]
     for name, blend in model.by_label_.items():
@@ -189,7 +212,11 @@ def labels_text(model: Any) -> str:
         figures = map(number, (score.value, score.baseline, blend.threshold_))
         trusted = ", ".join(f"{learner} {weight:.0%}" for learner, weight in most.items())
         rows.append([name, f"{blend.meta_features_['rows']:,.0f}", *figures, trusted])
-    lines = [aligned(rows, right=range(1, 5))] if model.by_label_ else []
+    return rows
+
+
+def label_remarks(model: Any) -> list[str]:
+    lines = []
     if model.deduced_labels_:
         lines.append(
             f"The rules supplied examples of {listing(model.deduced_labels_)}. "
@@ -198,7 +225,7 @@ def labels_text(model: Any) -> str:
     if lone := [name for name in model.labels_ if name not in model.by_label_]:
         source = listing(model.taught_) or "a constant"
         lines.append(f"Lacking examples of both kinds, and so left to {source}: {listing(lone)}.")
-    return "\n".join(lines)
+    return lines
 
 
 def results(model: Any) -> list[str]:
@@ -223,12 +250,15 @@ def results(model: Any) -> list[str]:
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def explanation(model: Any) -> str:
+def aim_text(model: Any) -> str:
     classes = getattr(model, "classes_", None)
     aim = "a quantity" if classes is None else f"the classes {listing(list(map(str, classes)))}"
     aim = "which of two objects is higher" if model.task == "comparison" else aim
     if getattr(model, "by_label_", None) is not None:
-        head = f"Predicts the labels {listing(model.labels_)}, from these columns:"
-    else:
-        head = f"Predicts {aim}, from {model.meta_features_['rows']:,.0f} rows of these columns:"
-    return "\n\n".join([f"{head}\n{columns_text(model.encoder_.summary())}", *results(model)])
+        return f"Predicts the labels {listing(model.labels_)}, from these columns:"
+    return f"Predicts {aim}, from {model.meta_features_['rows']:,.0f} rows of these columns:"
+
+
+def explanation(model: Any) -> str:
+    head = f"{aim_text(model)}\n{columns_text(model.encoder_.summary())}"
+    return "\n\n".join([head, *results(model)])

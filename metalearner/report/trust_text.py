@@ -9,6 +9,7 @@ import pandas as pd
 from metalearner.report.text import (
     LISTED,
     aligned,
+    counted,
     diagnostics_text,
     listing,
     number,
@@ -23,11 +24,12 @@ if TYPE_CHECKING:
     from metalearner.trust.evaluation import Evaluation
 
 REASONS = 5
+NOTICEABLE = 0.005  # as a column's share
 CELL_WIDTH = 40
 
 
 def importance_text(importance: pd.DataFrame) -> str:
-    shares = importance["share"][importance["share"] >= 0.005][:LISTED]
+    shares = importance["share"][importance["share"] >= NOTICEABLE][:LISTED]
     if shares.empty:
         return "No column stands out in the predictions."
     rows = [[str(name), share(value)] for name, value in shares.items()]
@@ -58,7 +60,7 @@ def _row_text(found: Contributions, row: int, of_classes: bool) -> str:
         for at in order[:REASONS]
     ]
     if len(rest := order[REASONS:]):
-        reasons.append((effects.iloc[rest].sum(), _count(len(rest), "other column")))
+        reasons.append((effects.iloc[rest].sum(), counted(len(rest), "other column")))
     reasons.append((found.by_rules.iloc[row], "hard rules"))
     lines = [[size(found.typical.iloc[row]), "for a typical row"]]
     steps = [["+-"[int(step < 0)] + size(abs(step)), why] for step, why in reasons]
@@ -67,14 +69,10 @@ def _row_text(found: Contributions, row: int, of_classes: bool) -> str:
     return f"Row {found.output.index[row]}: {head}\n{indent(aligned(lines, range(1)), '  ')}"
 
 
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def evaluation_text(result: "Evaluation") -> str:
-    head = [f"Scored on {_count(result.rows, 'row')}."]
+    head = [f"Scored on {counted(result.rows, 'row')}."]
     if result.unlabelled:
-        head.append(f"Left out for want of a label: {_count(result.unlabelled, 'row')}.")
+        head.append(f"Left out for want of a label: {counted(result.unlabelled, 'row')}.")
     if result.unseen and result.overall_accuracy:
         classes = listing([f"{name!r} ({count:,})" for name, count in result.unseen.items()])
         head += [
