@@ -36,7 +36,8 @@ def test_fit_reports_what_it_read_and_how_it_did():
         assert part in result.stdout
     entropy = -sum(n / 344 * np.log(n / 344) for n in (152, 124, 68))
     assert f"Baseline that ignores the columns: {entropy:.2f}" in result.stdout
-    assert "  boosting: " in result.stderr
+    assert result.stderr.startswith("Validating ") and result.stderr.count("\n") == 1
+    assert len(result.stdout.splitlines()) < 45 and "rule_." not in result.stdout
 
 
 def test_a_whole_number_target_is_guessed_aloud_and_can_be_overridden(table, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from environments.names import find, matches
 
 Meanings = Mapping[str, Meaning]
 LISTED = 5
+_PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class FileTable:
     meanings : by column name; plain data, for JSON and for `read_file(meanings=)`
     skipped : why a row is not in `table`, by row number
     notes : sentences on all that was skipped or not taken literally
+    dialect : the separator and decimal mark with which `write_table` matches the file
+    spare : the columns that the given meanings did not name
     """
 
     table: pd.DataFrame
@@ -44,6 +47,8 @@ class FileTable:
     meanings: dict[str, Meaning]
     skipped: dict[int, str]
     notes: list[str]
+    dialect: dict[str, str] = field(default_factory=dict)
+    spare: frozenset[str] = frozenset()
 
     def as_typed(self, name: Any) -> Any:
         """The cells behind one column of `table`."""
@@ -61,6 +66,9 @@ class FileTable:
             typed = _spread(self.table.set_axis(names, axis=1), self.rows, joined.index)
             is_data = joined.index.isin(self.rows)
             for name, values in typed.items():
+                if name in self.spare:
+                    joined[name] = plain_values(joined[name]).convert_dtypes()
+                    continue
                 worded = values.dtype.kind == "O" and not is_data.all()  # a total keeps its label
                 joined[name] = (
                     values.astype(object).where(is_data, joined[name]) if worded else values
@@ -71,6 +79,14 @@ class FileTable:
                 name += "_"
             joined[name] = values
         return joined.reset_index(drop=True)
+
+
+def plain_values(cells: pd.Series) -> pd.Series:
+    """Numbers if every cell is plainly one, or else the text as typed."""
+    filled = cells.where(cells != "")
+    if not filled.dropna().astype(str).str.fullmatch(_PLAIN_NUMBER).all():
+        return filled
+    return pd.to_numeric(filled)
 
 
 def _spread(frame: pd.DataFrame, rows: pd.Index, all_rows: pd.Index) -> pd.DataFrame:
@@ -124,7 +140,16 @@ def _read_cells(path: Path, fitted: Meanings | None, options: ReadOptions) -> Fi
         table, rows = table[~empty].reset_index(drop=True), rows[~empty]
     cells = pd.DataFrame(layout.cells, pd.Index(layout.rows, name="row"), layout.names, object)
     notes = [*sheet.notes, *_skipping_notes(skipped), *notes]
-    return FileTable(table, pd.Index(rows, name="row"), cells, meanings, skipped, notes)
+    spare = frozenset(() if fitted is None else set(names).difference(fitted))
+    dialect, rows = _dialect(sheet.separator, columns), pd.Index(rows, name="row")
+    return FileTable(table, rows, cells, meanings, skipped, notes, dialect, spare)
+
+
+def _dialect(separator: str | None, columns: list[Column]) -> dict[str, str]:
+    marks = {column.decimal.value for column in columns} - {None}
+    # Spreadsheets that put semicolons between cells do so because commas are taken.
+    commas = marks == {","} or (not marks and separator == ";")
+    return {"separator": ";" if separator == ";" else ",", "decimal": "," if commas else "."}
 
 
 def _as_at_fit(names: Iterable[Any], fitted: Meanings | None) -> list[Any]:
@@ -174,7 +199,7 @@ def _read_columns(
             meaning["odd_cells"] = options.odd_cells
         values[column.name], notes = read(column, meaning)
         meanings[column.name] = meaning
-        for note in notes:
+        for note in notes if fitted is None or column.name in fitted else ():
             noted[note].append(column.name)
     notes = [f"In {_listing(names)}: {note}." for note, names in noted.items()]
     rest = len(notes) - 4 * LISTED

@@ -7,6 +7,9 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,20 +24,33 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+def write_table(
+    frame: pd.DataFrame, path: str | PathLike[str], *, separator: str = ",", decimal: str = "."
+) -> None:
     """Write CSV, TSV, Excel or Parquet, as the name's ending says, without the index.
 
-    If it fails, a file that was there is unchanged.
+    `separator` and `decimal` apply to text. If it fails, a file that was there is unchanged.
     """
     path = Path(path)
-    write = WRITERS[table_format(path)]
+    suffix = table_format(path)
+    with replacing(path) as draft:
+        if suffix in TYPED:
+            TYPED[suffix](frame, draft)
+        else:
+            content = csv_bytes(frame, "\t" if ".tsv" in path.name.lower() else separator, decimal)
+            draft.write_bytes(gzip.compress(content) if suffix == ".gz" else content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` once the block has succeeded."""
     if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        write(frame, path)
+        yield path
         return
     place = path.resolve()
     place.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=place.parent) as folder:
-        write(frame, draft := Path(folder, path.name))
+        yield (draft := Path(folder, path.name))
         if place.exists():
             shutil.copymode(place, draft)
         os.replace(draft, place)
@@ -42,12 +58,14 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
 
 def table_format(path: Path) -> str:
     """The ending that decides how `path` is written. An unknown one is an error."""
-    if (suffix := path.suffix.lower()) not in WRITERS:
+    if (suffix := path.suffix.lower()) not in (*TYPED, *TEXT):
         raise ValueError(f"End the name {path.name} in .csv, .tsv, .xlsx or .parquet.")
+    if suffix == ".parquet" and not find_spec("pyarrow"):
+        raise ValueError("Writing Parquet needs pyarrow: pip install pyarrow")
     return suffix
 
 
-def _write_text(frame: pd.DataFrame, path: Path) -> None:
+def csv_bytes(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> bytes:
     """Text that a spreadsheet would take for a formula follows an apostrophe."""
 
     def as_text(cell: Any) -> Any:
@@ -60,11 +78,8 @@ def _write_text(frame: pd.DataFrame, path: Path) -> None:
         if dtype.kind == "O":
             frame.isetitem(place, frame.iloc[:, place].astype(object).map(as_text))
     # Without the byte-order mark, Excel misreads all but ASCII. With CRLF, a lone CR gets quotes.
-    text = frame.to_csv(
-        index=False, sep="\t" if ".tsv" in path.name.lower() else ",", lineterminator="\r\n"
-    )
-    content = text.encode("ascii" if text.isascii() else "utf-8-sig")
-    path.write_bytes(gzip.compress(content) if path.suffix.lower() == ".gz" else content)
+    text = frame.to_csv(index=False, sep=separator, decimal=decimal, lineterminator="\r\n")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
@@ -109,11 +124,8 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
     for name, values in frame.items():
         if pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
             frame[name] = values.map(str, na_action="ignore")  # a column has one type
-    try:
-        frame.to_parquet(path, index=False)
-    except ImportError:
-        raise ValueError("Writing Parquet needs pyarrow: pip install pyarrow") from None
+    frame.to_parquet(path, index=False)
 
 
-WRITERS = {".xlsx": _write_workbook, ".parquet": _write_parquet}
-WRITERS |= dict.fromkeys([".csv", ".tsv", ".txt", ".gz", ""], _write_text)
+TYPED = {".xlsx": _write_workbook, ".parquet": _write_parquet}
+TEXT = (".csv", ".tsv", ".txt", ".gz", "")

@@ -1,17 +1,30 @@
 """The `fit` command."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
-from metalearner.cli.errors import one_line_errors
-from metalearner.cli.reading import column_named, read_aloud, reading_options
+from metalearner.cli.exports import FORMS, export_options, export_rule
+from metalearner.cli.options import INPUT, LEVEL, OUTPUT, Share, listed
+from metalearner.cli.outputs import check_outputs
+from metalearner.cli.reading import read_aloud, reading_options
+from metalearner.cli.terminal import asides, harmless, json_option, print_json, say
+
+ROLES = ("targets", "drop", "categorical", "weights", "groups", "time")
+
+
+def _model_file(context: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
+    """A name like a table's or a rule's shows another intent, and may be a file worth keeping."""
+    if path and path.suffix.lower() in (*FORMS, ".xls", ".xlsm", ".html"):
+        raise click.BadParameter(f"It names the model's file, such as {path.stem}.model.")
+    if path and path.exists() and not path.is_file():
+        raise click.BadParameter(f"{path} is not an ordinary file.")
+    return path
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=INPUT)
 @click.option(
     "--target",
     "targets",
@@ -20,130 +33,127 @@ from metalearner.cli.reading import column_named, read_aloud, reading_options
     metavar="COLUMN",
     help="The column to predict. Repeat it for several yes/no labels.",
 )
-@click.option(
-    "--rules",
-    "rules_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A text file with a rule on each line, such as: age < 18 -> not approved @hard",
-)
+@click.option("--out", type=OUTPUT, callback=_model_file, help="Save the model in this file.")
+@export_options
 @click.option(
     "--task",
-    type=click.Choice(["classification", "regression"]),
+    type=click.Choice(["classification", "regression", "comparison"]),
     help="Guessed from the target unless given.",
 )
 @click.option("--positive-class", metavar="LABEL", help="Of two classes, the one of interest.")
+@click.option("--drop", multiple=True, metavar="COLUMN", help="Leave it out. May be repeated.")
 @click.option("--categorical", multiple=True, metavar="COLUMN", help="Its numbers are codes.")
-@click.option("--strategy", type=click.Choice(["combine", "select"]), default="combine")
-@click.option("--effort", type=click.Choice(["instant", "default", "thorough"]), default="default")
+@click.option("--groups", metavar="COLUMN", help="Rows that share its value are held out together.")
+@click.option("--time", metavar="COLUMN", help="Validate on rows that are later in this column.")
+@click.option("--weights", metavar="COLUMN", help="How much each row counts.")
+@click.option(
+    "--strategy",
+    type=click.Choice(["combine", "select", "frugal"]),
+    help="Blend the learners (the default), keep the best, or keep the simplest good rule.",
+)
+@click.option(
+    "--tolerance", type=Share(0), help="The extra loss that a rule may have. 5% if unset."
+)
+@click.option(
+    "--effort", type=click.Choice(["instant", "default", "thorough"]), help="How many learners run."
+)
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
-@click.option("--time-limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS")
-@click.option("--seed", "random_state", type=click.IntRange(0, 2**32 - 1), default=0)
+@click.option("--min-sensitivity", type=LEVEL, help="Find at least this share of positive rows.")
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="For the fit itself, without reading and saving.",
+)
+@click.option(
+    "--learners",
+    "-l",
+    multiple=True,
+    callback=listed,
+    metavar="A,B",
+    help="Only these learners or families.",
+)
+@click.option(
+    "--keep-rows/--no-keep-rows",
+    default=True,
+    help="Whether to allow learners that keep training rows in the model.",
+)
+@click.option(
+    "--rules",
+    type=INPUT,
+    help="A text file with a rule on each line, such as: age < 18 -> not approved @hard",
+)
+@click.option("--policy", type=INPUT, help="A policy of your own, as tune writes it.")
+@click.option(
+    "--seed",
+    "random_state",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    help="Fixes the folds and the learners. 0 if unset.",
+)
+@click.option(
+    "--jobs", "n_jobs", type=click.IntRange(-1), metavar="N", help="Threads; all if unset."
+)
+@click.option("--details", is_flag=True, help="Also every learner, the rule and column importance.")
+@json_option
 @reading_options
-def fit(file: Path, **options: Any) -> None:
-    """Fit a model to FILE (CSV, TSV, Excel or Parquet) and show how each learner did."""
-    from toolbox.syntax import PlacedError
+def fit(
+    file: Path,
+    out: Path | None,
+    export: tuple[Path, ...],
+    sql_table: str,
+    details: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Fit a model to a table, and say how well it should do.
 
-    with one_line_errors(), warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
-        try:
-            _fit(file, **options)
-        except PlacedError as error:  # its mark needs its line breaks
-            raise click.ClickException(f"{options['rules_file'].name}: {error}") from None
+    FILE is CSV, TSV, Excel or Parquet. Nothing is saved without --out.
+    """
+    check_outputs([file, options["rules"], options["policy"]], out=out, export=export)
+    if export and (options["task"] == "comparison" or len(options["targets"]) > 1):
+        raise ValueError("--export is for one target's classification or regression.")
+
+    from metalearner.cli import summary
+    from metalearner.cli.stored import store
+
+    with asides(as_json):
+        model, read, roles = _fit(file, **options)
+    try:  # a file that cannot be written must not cost the result, nor a closed pipe the files
+        saved = store(model, out, file, read, roles) if out else None
+        export_rule(model, export, sql_table)
+    finally:
+        if not as_json:
+            say("\n" + (summary.full_text if details else summary.short_text)(model))
+    if as_json:
+        about = {"targets": roles.targets, "notes": [*read.notes, *(saved.notes if saved else [])]}
+        print_json(about | summary.as_data(model, details=details))
 
 
 def _fit(
-    file: Path,
-    targets: tuple[str, ...],
-    rules_file: Path | None,
-    task: str | None,
-    positive_class: str | None,
-    categorical: tuple[str, ...],
-    reading: dict[str, Any],
-    **options: Any,
-) -> None:
+    file: Path, task: str | None, reading: dict[str, Any], **options: Any
+) -> tuple[Any, Any, Any]:
+    from metalearner import Policy
     from metalearner.cli.progress import PrintProgress
-    from metalearner.report.text import explanation
+    from metalearner.cli.training import Roles, prepared, read_rules
+    from toolbox.syntax import PlacedError
 
-    options["rules"] = rules_file and _read_rules(rules_file)
-    table = read_aloud(file, categorical=categorical, **reading).table
-    columns = list(dict.fromkeys(column_named(target, table) for target in targets))
-    coded = [column_named(name, table) for name in categorical]
-    options["categorical"] = [column for column in coded if column not in columns]
-    task = task or ("classification" if set(columns) <= set(coded) else None)
-    choose = _one_target if len(columns) == 1 else _several_labels
-    model, X, y = choose(table, columns, task, positive_class, options)
-    click.echo("\n" + explanation(model.set_callbacks(PrintProgress()).fit(X, y)))
-
-
-def _read_rules(path: Path) -> str:
-    from toolbox.rules import parse_rules
-
+    given, rules = {role: options.pop(role) for role in ROLES}, options["rules"]
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
-    if not parse_rules(text):
-        raise ValueError(f"{path.name} holds no rule. Write one on each line.")
-    return text
+        options["rules"] = rules and read_rules(rules)
+        options["policy"] = options["policy"] and Policy.load(options["policy"])
+        read = read_aloud(file, categorical=_as_text(given), **reading)
+        roles = Roles.among(read.table, **given)
+        model, (X, y), extras = prepared(read, roles, task, options)
+        return model.set_callbacks(PrintProgress()).fit(X, y, **extras), read, roles
+    except PlacedError as error:  # its mark needs its line breaks
+        raise click.ClickException(harmless(f"{rules.name}: {error}")) from None
 
 
-def _several_labels(
-    table: Any, columns: list[Any], task: str | None, positive_class: str | None, options: Any
-) -> tuple[Any, Any, Any]:
-    from metalearner import AdaptiveClassifier
+def _as_text(given: dict[str, Any]) -> list[str]:
+    """Columns that keep their spelling: groups are names, and a dropped one may hold anything."""
+    from environments.names import matches
 
-    if task == "regression" or positive_class is not None:
-        raise ValueError(
-            "Several targets are yes/no labels: leave out --task regression and --positive-class."
-        )
-    click.echo(f"Task: classification of {len(columns)} labels.")
-    if gaps := int(table[columns].isna().sum().sum()):
-        click.echo(f"{gaps:,} of their cells are empty, and count as unknown.")
-    return AdaptiveClassifier(**options), table.drop(columns=columns), table[columns]
-
-
-def _one_target(
-    table: Any, columns: list[Any], task: str | None, positive_class: str | None, options: Any
-) -> tuple[Any, Any, Any]:
-    from metalearner import AdaptiveClassifier, AdaptiveRegressor
-    from toolbox.targets import infer_task
-
-    X, y = _split_off(table, columns[0])
-    if task is None:
-        task, reason = infer_task(y)
-        click.echo(f"Task: {task} of {y.name}, because {reason}. --task overrides this.")
-    else:
-        click.echo(f"Task: {task} of {y.name}.")
-    if task == "classification":
-        y, positive = _as_labels(y, positive_class)
-        model: Any = AdaptiveClassifier(positive_class=positive, **options)
-    elif positive_class is not None:
-        raise ValueError("--positive-class needs --task classification.")
-    else:
-        model = AdaptiveRegressor(**options)
-    return model, X, y
-
-
-def _split_off(table: Any, column: Any) -> tuple[Any, Any]:
-    """The other columns and the target, in the rows that have a target."""
-    known = ~(table[column].isna() | table[column].isin([float("inf"), -float("inf")]))
-    if not known.any():
-        raise ValueError(f"Column {column!r} has no values to learn from.")
-    if not known.all():
-        click.echo(f"Left out {(~known).sum():,} rows where {column} is missing or infinite.")
-    return table[known].drop(columns=column), table[column][known]
-
-
-def _as_labels(y: Any, positive: str | None) -> tuple[Any, Any]:
-    """The classes, and the one that `positive` spells. A gap has made floats of whole numbers."""
-    import pandas as pd
-
-    from toolbox.encoding.categories import spell
-
-    y = y.convert_dtypes()
-    if y.dtype.kind not in "biu":
-        codes, spellings = spell(y.to_numpy())
-        y = pd.Series([spellings[code] for code in codes], name=y.name)
-    labels = y.unique().tolist()
-    alike = [label for label in labels if str(label).casefold() == str(positive).casefold()]
-    return y, alike[0] if positive is not None and len(alike) == 1 else positive
+    measured = [name for name in (given["time"], given["weights"]) if name]
+    named = [*given["categorical"], *given["drop"], *filter(None, [given["groups"]])]
+    return [name for name in named if not matches(name, measured)]

@@ -1,28 +1,27 @@
 """Progress on standard error."""
 
-import time
 from typing import Any
 
-import click
 from sklearn.callback import FitCallback
 
+from metalearner.cli.terminal import say
 from metalearner.trials import LEFT_OUT
 
 
 class PrintProgress(FitCallback):
-    """Gives each learner a line as it finishes."""
+    """Names each learner as it starts, on one line, so a slow one is among the last shown."""
 
     def setup(self, estimator: Any, context: Any) -> None:
-        self.started: dict[str, float] = {}
-        click.echo("Validating learners:", err=True)
+        self.started = False
 
     def on_fit_task_begin(self, estimator: Any, context: Any) -> None:
-        self.started[context.task_name] = time.perf_counter()
+        if context.parent is not None and not context.task_name.endswith(LEFT_OUT):
+            say(f"{', ' if self.started else 'Validating '}{context.task_name}", err=True, nl=False)
+            self.started = True
 
     def on_fit_task_end(self, estimator: Any, context: Any) -> None:
-        name = context.task_name
-        if context.parent is not None and not name.endswith(LEFT_OUT):
-            click.echo(f"  {name}: {time.perf_counter() - self.started[name]:.2f} s", err=True)
+        pass
 
     def teardown(self, estimator: Any, context: Any) -> None:
-        pass
+        if self.started:
+            say(".", err=True)

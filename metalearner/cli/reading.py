@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metalearner.cli.terminal import say
+
 if TYPE_CHECKING:
     from environments import FileTable
 
@@ -64,9 +66,9 @@ def read_aloud(path: Path, *, err: bool = False, **options: Any) -> "FileTable":
     n_rows, n_columns = file.table.shape
     if not n_rows:
         raise ValueError(f"{path.name} has no rows below its header.")
-    click.echo(f"Read {n_rows:,} rows and {n_columns:,} columns from {path.name}.", err=err)
+    say(f"Read {n_rows:,} rows and {n_columns:,} columns from {path.name}.", err=err)
     for note in file.notes:
-        click.echo(f"  {note}", err=err)
+        say(f"  {note}", err=err)
     return file
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from metalearner.cli.errors import one_line_errors
+from metalearner.cli.options import listed
 from metalearner.cli.outputs import check_outputs, plot_option, table_file, write_table
 from metalearner.cli.reading import reading_options
 from metalearner.cli.runs import FILE, resumable, run_options
@@ -20,12 +21,8 @@ KINDS = {
 }
 
 
-def _listed(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Any:
-    return [part.strip() for text in given for part in text.split(",") if part.strip()] or None
-
-
 def _numbers(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Any:
-    parts = _listed(context, parameter, given)
+    parts = listed(context, parameter, given)
     return parts and [click.FLOAT(part, parameter, context) for part in parts]
 
 
@@ -41,7 +38,7 @@ def _numbers(context: click.Context, parameter: click.Parameter, given: tuple[st
     "--learners",
     "-l",
     multiple=True,
-    callback=_listed,
+    callback=listed,
     metavar="A,B",
     help="Names or families from the registry, or adaptive.",
 )
