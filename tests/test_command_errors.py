@@ -101,6 +101,8 @@ def test_an_error_is_one_line_and_changes_no_file(command, message, folder):
         (f"{FIT} --out m --export", "m", "alias.txt"),
         ("predict m t.csv --out", "t.csv", "alias.csv"),
         ("predict m t.csv --out", "m", "alias"),
+        (f"{FIT} --report", "t.csv", "alias.html"),
+        ("show m --report", "m", "alias.html"),
         ("show m --export", "m", "alias.py"),
     ],
 )
@@ -115,7 +117,7 @@ def test_no_command_overwrites_its_input(command, source, name, link, folder):
 
 def test_an_output_is_checked_before_the_fit(folder, fit_raises):
     fit_raises(AssertionError("fitted"))
-    assert "cannot be written" in run(*FIT.split(), "--out", "t.csv/m").stderr
+    assert "cannot be written" in run(*FIT.split(), "--out", "cut/m").stderr
 
 
 def test_a_rule_that_cannot_be_exported_costs_neither_the_model_nor_the_result(folder):
@@ -148,14 +150,14 @@ def test_a_closed_pipe_ends_the_command_quietly(folder):
     root = Path(__file__).parents[1]
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, cwd=root, check=False)
     os.close(writer)
-    assert result.returncode == 1 and len(result.stderr.splitlines()) == 2
+    assert result.returncode == 1 and len(result.stderr.splitlines()) == 1
     assert result.stderr.startswith(b"Read 150 rows")
 
 
 def test_a_tables_text_cannot_steer_the_terminal(folder):
     title = "\x1b]0;hello\x07"
     table = OLD.rename(columns={"age": f"age{title}"}).replace("Ash", f"Ash{title}")
-    saved(table, folder / "t.csv")
+    saved(table, folder / "t.csv", encoding="utf-8-sig")
     fitted = succeed("fit", "t.csv", *COSTS, "--out", "m")
     for result in fitted, succeed("show", "m"), run("fit", "t.csv", "--target", title):
         assert "\x1b" not in result.output and r"\x1b]0;hello\x07" in result.output

@@ -314,8 +314,8 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
         path.write_text("half")
         raise OSError("The disk is full")
 
-    (path := tmp_path / "t.csv").write_text("old")
-    monkeypatch.setitem(writing.WRITERS, ".csv", half)
+    (path := tmp_path / "t.xlsx").write_text("old")
+    monkeypatch.setitem(writing.TYPED, ".xlsx", half)
     with pytest.raises(OSError, match="full"):
         write_table(CLEAN, path)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"

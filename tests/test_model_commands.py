@@ -145,7 +145,7 @@ def test_options_reach_the_model(home, tmp_path):
     succeed("fit", home / "old.csv", *CLASSES, *options, "--out", tmp_path / "m")
     model = metalearner.load(tmp_path / "m")
     assert (model.min_sensitivity, model.tolerance, model.random_state) == (0.9, 0.2, 3)
-    assert isinstance(model.policy, Policy) and "AUC" in model.expected_score_.metric
+    assert isinstance(model.policy, Policy) and model.expected_score_.metric == "roc_auc"
     assert describe_saved(tmp_path / "m").rows_kept_by == []
 
 
@@ -171,6 +171,15 @@ def test_every_export_of_a_frugal_model_predicts_as_it_does(home, tmp_path):
     first = (tmp_path / "r.txt").read_text().splitlines()[0]
     assert first in succeed("show", home / "cost.model").stdout
     assert as_json("show", home / "cost.model")["importance"][0]["column"] == "age"
+
+
+def test_fit_and_show_write_the_same_report(home, tmp_path):
+    files = ["--out", tmp_path / "m", "--report", tmp_path / "a.html"]
+    score = as_json("fit", home / "old.csv", *COSTS, *files)["expected_score"]["value"]
+    succeed("show", tmp_path / "m", "--report", tmp_path / "b.html")
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "Predicting cost" in page and f"{score:#.3g}" in page
+    assert page == (tmp_path / "b.html").read_text(encoding="utf-8")
 
 
 def test_a_rule_needs_only_its_own_columns_and_others_may_hold_anything(home, tmp_path):

@@ -12,6 +12,7 @@ from metalearner.cli.terminal import say
 
 FORMS = {".txt": "text", ".svg": "svg", ".py": "python", ".sql": "sql"}
 FORMS |= dict.fromkeys([".csv", ".tsv", ".xlsx", ".parquet"], "table")
+PAGES = (".html", ".htm")
 
 
 def _rule_files(context: click.Context, parameter: click.Parameter, paths: Any) -> Any:
@@ -23,7 +24,14 @@ def _rule_files(context: click.Context, parameter: click.Parameter, paths: Any) 
     return paths
 
 
+def _page_file(context: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
+    if path and path.suffix.lower() not in PAGES:
+        raise click.BadParameter(f"End the name {path.name} in .html.")
+    return path
+
+
 OPTIONS = [
+    click.option("--report", type=OUTPUT, callback=_page_file, help="Write a report as HTML."),
     click.option(
         "--export",
         type=OUTPUT,
@@ -41,6 +49,14 @@ def export_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(OPTIONS):
         command = option(command)
     return command
+
+
+def write_page(model: Any, path: Path | None, targets: list[Any] | None) -> None:
+    """The reading's notes quote cells, so they stay off a page that is made to be passed on."""
+    if path is not None:
+        from metalearner.report.page import report_html
+
+        write_text(report_html(model, target=", ".join(map(str, targets or ())) or None), path)
 
 
 def export_rule(model: Any, paths: tuple[Path, ...], sql_table: str) -> None:

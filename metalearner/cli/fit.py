@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from metalearner.cli.exports import FORMS, export_options, export_rule
+from metalearner.cli.exports import FORMS, PAGES, export_options, export_rule, write_page
 from metalearner.cli.options import INPUT, LEVEL, OUTPUT, Share, listed
 from metalearner.cli.outputs import check_outputs
 from metalearner.cli.reading import read_aloud, reading_options
@@ -16,7 +16,7 @@ ROLES = ("targets", "drop", "categorical", "weights", "groups", "time")
 
 def _model_file(context: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
     """A name like a table's or a rule's shows another intent, and may be a file worth keeping."""
-    if path and path.suffix.lower() in (*FORMS, ".xls", ".xlsm", ".html"):
+    if path and path.suffix.lower() in (*FORMS, *PAGES, ".xls", ".xlsm"):
         raise click.BadParameter(f"It names the model's file, such as {path.stem}.model.")
     if path and path.exists() and not path.is_file():
         raise click.BadParameter(f"{path} is not an ordinary file.")
@@ -100,6 +100,7 @@ def _model_file(context: click.Context, parameter: click.Parameter, path: Path |
 def fit(
     file: Path,
     out: Path | None,
+    report: Path | None,
     export: tuple[Path, ...],
     sql_table: str,
     details: bool,
@@ -110,7 +111,8 @@ def fit(
 
     FILE is CSV, TSV, Excel or Parquet. Nothing is saved without --out.
     """
-    check_outputs([file, options["rules"], options["policy"]], out=out, export=export)
+    inputs = [file, options["rules"], options["policy"]]
+    check_outputs(inputs, out=out, report=report, export=export)
     if export and (options["task"] == "comparison" or len(options["targets"]) > 1):
         raise ValueError("--export is for one target's classification or regression.")
 
@@ -121,6 +123,7 @@ def fit(
         model, read, roles = _fit(file, **options)
     try:  # a file that cannot be written must not cost the result, nor a closed pipe the files
         saved = store(model, out, file, read, roles) if out else None
+        write_page(model, report, roles.targets)
         export_rule(model, export, sql_table)
     finally:
         if not as_json:

@@ -80,7 +80,7 @@ def later_splits(ranks: Any, groups: Integers | None) -> list[Split]:
     [([1, 2], [3]), ([1, 2, 3], [0])]
     """
     periods = (ranks - 1) * (DEFAULT_FOLDS + 1) // len(ranks)
-    splits = []
+    splits: list[Split] = []
     for period in np.unique(periods):
         train, test = periods < period, periods == period
         if groups is not None:

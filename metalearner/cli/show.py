@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from metalearner.cli.errors import in_shell_words
-from metalearner.cli.exports import export_options, export_rule
+from metalearner.cli.exports import export_options, export_rule, write_page
 from metalearner.cli.options import INPUT, trust_option
 from metalearner.cli.outputs import check_outputs
 from metalearner.cli.terminal import json_option, print_json, say
@@ -19,14 +19,15 @@ from metalearner.cli.terminal import json_option, print_json, say
 @json_option
 def show(
     model_file: Path,
+    report: Path | None,
     export: tuple[Path, ...],
     sql_table: str,
     label: str | None,
     trust: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Explain a saved model, or export its simple rule."""
-    check_outputs([model_file], export=export)
+    """Explain a saved model, or write its report or its simple rule."""
+    check_outputs([model_file], report=report, export=export)
 
     from environments.names import find
     from metalearner.cli import summary
@@ -40,11 +41,12 @@ def show(
             raise ValueError("--label is for a model of several labels. Leave it out.")
         targets = [find("label", label, blends)]
         model = blends[targets[0]]
+    write_page(model, report, targets)
     export_rule(model, export, sql_table)
     notes = list(map(in_shell_words, stored.saved.notes))
     if as_json:
         about = {"targets": targets, "notes": notes, "versions": stored.saved.versions}
         print_json(about | summary.as_data(model, details=True))
-    elif not export:
+    elif not (report or export):
         head = [f"A model of {', '.join(targets)}."] if targets else []
         say("\n".join([*head, *notes, summary.full_text(model)]))

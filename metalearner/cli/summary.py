@@ -7,7 +7,6 @@ from metalearner.report import rule_text, text
 from metalearner.report.trust_text import importance_text
 
 SHOWN = 5
-IN_PYTHON = "; rule_.describe() prints it"
 
 
 def short_text(model: Any) -> str:
@@ -20,7 +19,7 @@ def short_text(model: Any) -> str:
         f"Columns:\n{text.columns_text(model.encoder_.summary())}",
         _leaders_text(model),
         "\n".join(filter(None, [blend, text.threshold_text(model)])),
-        rule_text.paragraph(model).replace(IN_PYTHON, "; --details prints it"),
+        rule_text.paragraph(model),
         text.knowledge_text(model),
         text.diagnostics_text(diagnostics, getattr(model, "positive_class_", None), "Expected"),
         text.score_text(model),
@@ -41,7 +40,7 @@ def _leaders_text(model: Any) -> str:
 
 
 def full_text(model: Any) -> str:
-    paragraphs = [model.explain().replace(IN_PYTHON, "")]
+    paragraphs = [model.explain()]
     if (
         model.rule_ is not None
         and (rule := indent(model.rule_.describe(), "  ")) not in paragraphs[0]
