@@ -22,7 +22,7 @@ FIT = "fit t.csv --target cost --drop state -l ridge"
 @pytest.fixture(scope="module")
 def originals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("originals")
-    table = OLD.assign(gappy=OLD["age"].mask(OLD.index == 4), same=1)
+    table = OLD.assign(gappy=OLD["age"].mask(OLD.index == 4), same=1, day="2024-01-31")
     succeed("fit", saved(table, folder / "t.csv"), *COSTS, "--out", folder / "m")
     (folder / "cut").write_bytes((folder / "m").read_bytes()[:500])
     (folder / "rules.txt").write_text("cost >= 0 @hard")
@@ -73,6 +73,9 @@ def contents(folder):
         (f"{FIT} --min-sensitivity 90", "range"),
         (f"{FIT} --policy t.csv", "t.csv"),
         ("fit t.csv --target town --positive-class Ash", "--positive-class needs two classes"),
+        ("fit t.csv --target day", "holds dates"),
+        (f"{FIT} --tolerance 5", "range"),
+        (f"{FIT} --scoring rsme", "--scoring rsme is not a scorer. Try"),
         ("predict t.csv m", "t.csv is not a model"),
         ("predict cut t.csv", "cut short"),
         ("predict m t.csv --out p.json", ".parquet"),

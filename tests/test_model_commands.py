@@ -223,6 +223,19 @@ def test_one_new_row_is_read_with_the_meanings_of_the_fit(tmp_path):
     (tmp_path / "new.csv").write_text("day,zip\n01/04/2024,01\n")
     found = printed(tmp_path / "m", tmp_path / "new.csv")
     assert found["prediction"][0] == pytest.approx(91 + 500.5, abs=10)
+    (tmp_path / "new.csv").write_text("day,zip\n45383,01\n")
+    assert "serial number" in run("predict", tmp_path / "m", tmp_path / "new.csv").stderr
+
+
+def test_new_categories_and_empty_columns_are_pointed_out(home, tmp_path):
+    table = NEW[:4].assign(town=["Ash", "ASH", None, "ASH"], noise=None)
+    for command in "predict", "evaluate":
+        assert as_json(command, home / "state.model", saved(table, tmp_path / "t.csv"))[
+            "notes"
+        ] == [
+            "No row has a value in noise.",
+            "In town: the model has not learned 'ASH' (2 rows, first in row 3).",
+        ]
 
 
 def test_a_hard_rule_sees_a_column_that_was_constant_at_fit(tmp_path):

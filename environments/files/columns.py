@@ -240,6 +240,12 @@ def _odd_message(column: Column, meaning: Meaning, odd: Mask) -> str:
     row, others = int(column.rows[position]), column.count(odd) - 1
     keep = "'keep' keeps them beside the numbers, and " * (meaning["kind"] == "number")
     layout = f" If that row is no data, give {setting('skip_rows', row)}."
+    if meaning["kind"] == "date" and re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
+        return (
+            f"Column {column.name!r} holds dates, but {text!r} in row {row} looks like a "
+            "spreadsheet's serial number for one. Format the column as dates and save it again, "
+            f"or give {setting('odd_cells', 'gap')} to count such cells as empty."
+        )
     return (
         f"Column {column.name!r} holds {holds}{unit}, but {text[:60]!r} in row {row} is not one"
         f"{f', nor are {others:,} more cells' if others else ''}. Correct it, or give "

@@ -22,6 +22,9 @@ INTERRUPTED = 130  # as shells report Ctrl-C
 _SHELL_WORDS = {
     r"^X (?=has|lacks)": "The table ",
     r"(^|(?<=but ))y (?=has|holds|is|must)": "the target ",
+    r"(?<=is not in )y(?=\.)": "the target",
+    r"(?<=each cell )of the X argument ": "",
+    r"See sklearn\.metrics\.get_scorer_names\(\)": "Try accuracy, roc_auc, f1, mae or r2",
     r"^groups (?=has)": "--groups ",
     r"\b(?<!')(min_sensitivity|positive_class)\b(?!')=?": r"--\1 ",
     r"--min_sensitivity +": "--min-sensitivity ",

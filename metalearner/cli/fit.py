@@ -52,7 +52,7 @@ def _model_file(context: click.Context, parameter: click.Parameter, path: Path |
     help="Blend the learners (the default), keep the best, or keep the simplest good rule.",
 )
 @click.option(
-    "--tolerance", type=Share(0), help="The extra loss that a rule may have. 5% if unset."
+    "--tolerance", type=Share(0, 1), help="The extra loss that a rule may have. 5% if unset."
 )
 @click.option(
     "--effort", type=click.Choice(["instant", "default", "thorough"]), help="How many learners run."

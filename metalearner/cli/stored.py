@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +12,9 @@ from metalearner.cli.errors import in_shell_words
 from metalearner.cli.reading import read_aloud
 from metalearner.cli.terminal import say
 from metalearner.frugal_model import simple_rule_of
-from metalearner.report.text import listing
+from metalearner.report.text import LISTED, counted, listing
 from metalearner.saving import Saved, describe_saved, load, save
+from toolbox.encoding.categories import CategoryReader
 
 if TYPE_CHECKING:
     from metalearner.cli.training import Roles
@@ -57,6 +58,23 @@ def _inputs(model: Any) -> list[str]:
     return [name for at, (name, used) in enumerate(summary["used"].items()) if used or at in ruled]
 
 
+def _strange_cells(model: Any, table: Any) -> list[str]:
+    """The model predicts through empty columns and new categories, but either may be a slip."""
+    empty = [name for name, cells in table.items() if cells.isna().all()]
+    notes = [f"No row has a value in {listing(empty)}."] * bool(empty)
+    encoder = getattr(model, "encoder_", None)
+    for at, reader in encoder.readers.items() if encoder else ():
+        if isinstance(reader, CategoryReader) and (name := encoder.names[at]) in table:
+            (codes,) = reader.read(table[name].to_numpy())
+            if len(new := table[name][codes == len(reader.levels)]):
+                values = listing([repr(str(value)[:40]) for value in new.unique()], most=3)
+                rows = f"{counted(len(new), 'row')}, first in row {new.index[0]}"
+                notes.append(f"In {name}: the model has not learned {values} ({rows}).")
+    return notes[:LISTED] + [f"And {len(notes) - LISTED:,} more such notes."] * (
+        len(notes) > LISTED
+    )
+
+
 @dataclass(frozen=True)
 class Stored:
     """A loaded model. One that was saved from Python has an empty `record`."""
@@ -94,6 +112,10 @@ class Stored:
                 f"{path.name} lacks {listing(lacking)}, which the model uses. Add each, empty if "
                 "need be. If another row names the columns, give --header-row."
             )
+        notes = _strange_cells(self.model, table[needed])
+        for note in notes:
+            say(f"  {note}")
+        file = replace(file, notes=[*file.notes, *notes])
         if not self.record:  # an estimator of the user's own may read what the encoder does not
             spare = {name: plain_values(table[name]) for name in file.spare}
             return file, table.assign(**spare).reindex(columns=self._columns(inputs))

@@ -105,6 +105,11 @@ def _task_of(y: pd.Series, task: str | None) -> str:
     if task is not None:
         say(f"Task: {task} of {y.name}.")
         return task
+    if pd.api.types.infer_dtype(y) in ("datetime64", "datetime", "date"):
+        raise ValueError(
+            f"The target {y.name!r} holds dates. Make it a number, such as days until then, or "
+            "give --task classification."
+        )
     task, reason = infer_task(y)
     say(f"Task: {task} of {y.name}, because {reason}. --task overrides this.")
     return task
