@@ -66,7 +66,8 @@ def read_aloud(path: Path, *, err: bool = False, **options: Any) -> "FileTable":
     n_rows, n_columns = file.table.shape
     if not n_rows:
         raise ValueError(f"{path.name} has no rows below its header.")
-    say(f"Read {n_rows:,} rows and {n_columns:,} columns from {path.name}.", err=err)
+    size = f"{n_rows:,} row{'s' * (n_rows != 1)} and {n_columns:,} column{'s' * (n_columns != 1)}"
+    say(f"Read {size} from {path.name}.", err=err)
     for note in file.notes:
         say(f"  {note}", err=err)
     return file
