@@ -228,7 +228,7 @@ def test_one_new_row_is_read_with_the_meanings_of_the_fit(tmp_path):
 
 
 def test_new_categories_and_empty_columns_are_pointed_out(home, tmp_path):
-    table = NEW[:4].assign(town=["Ash", "ASH", None, "ASH"], noise=None)
+    table = NEW[:4].assign(town=["Elm", "ASH", None, "ASH"], noise=None)
     for command in "predict", "evaluate":
         assert as_json(command, home / "state.model", saved(table, tmp_path / "t.csv"))[
             "notes"

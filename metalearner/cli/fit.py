@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from metalearner.cli.exports import FORMS, PAGES, export_options, export_rule, write_page
-from metalearner.cli.options import INPUT, LEVEL, OUTPUT, Share, listed
+from metalearner.cli.options import INPUT, LEVEL, OUTPUT, Share, learners_option
 from metalearner.cli.outputs import check_outputs
 from metalearner.cli.reading import read_aloud, reading_options
 from metalearner.cli.terminal import asides, harmless, json_option, print_json, say
@@ -65,14 +65,7 @@ def _model_file(context: click.Context, parameter: click.Parameter, path: Path |
     metavar="SECONDS",
     help="For the fit itself, without reading and saving.",
 )
-@click.option(
-    "--learners",
-    "-l",
-    multiple=True,
-    callback=listed,
-    metavar="A,B",
-    help="Only these learners or families.",
-)
+@learners_option(help="Only these learners or families.")
 @click.option(
     "--keep-rows/--no-keep-rows",
     default=True,

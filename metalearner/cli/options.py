@@ -1,6 +1,7 @@
 """The kinds of value that several commands take."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,3 +36,8 @@ trust_option = click.option(
 
 def listed(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Any:
     return [part.strip() for text in given for part in text.split(",") if part.strip()] or None
+
+
+learners_option = partial(
+    click.option, "--learners", "-l", multiple=True, callback=listed, metavar="A,B"
+)

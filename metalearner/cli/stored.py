@@ -63,8 +63,8 @@ def _strange_cells(model: Any, table: Any) -> list[str]:
     empty = [name for name, cells in table.items() if cells.isna().all()]
     notes = [f"No row has a value in {listing(empty)}."] * bool(empty)
     encoder = getattr(model, "encoder_", None)
-    for at, reader in encoder.readers.items() if encoder else ():
-        if isinstance(reader, CategoryReader) and (name := encoder.names[at]) in table:
+    for reader in encoder.readers.values() if encoder else ():
+        if isinstance(reader, CategoryReader) and (name := reader.name) in table:
             (codes,) = reader.read(table[name].to_numpy())
             if len(new := table[name][codes == len(reader.levels)]):
                 values = listing([repr(str(value)[:40]) for value in new.unique()], most=3)

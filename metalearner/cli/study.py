@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from metalearner.cli.errors import one_line_errors
-from metalearner.cli.options import listed
+from metalearner.cli.options import learners_option, listed
 from metalearner.cli.outputs import check_outputs, plot_option, table_file, write_table
 from metalearner.cli.reading import reading_options
 from metalearner.cli.runs import FILE, resumable, run_options
@@ -34,14 +34,7 @@ def _numbers(context: click.Context, parameter: click.Parameter, given: tuple[st
 @click.option("--categorical", multiple=True, metavar="COLUMN", help="Its numbers are codes.")
 @click.option("--binary", is_flag=True, help="Split each numeric cue at its median.")
 @click.option("--task", type=click.Choice(["classification", "regression", "comparison"]))
-@click.option(
-    "--learners",
-    "-l",
-    multiple=True,
-    callback=listed,
-    metavar="A,B",
-    help="Names or families from the registry, or adaptive.",
-)
+@learners_option(help="Names or families from the registry, or adaptive.")
 @click.option(
     "--sizes",
     multiple=True,
