@@ -12,7 +12,6 @@ from sklearn.base import clone, is_classifier
 from sklearn.datasets import make_classification
 from sklearn.metrics import balanced_accuracy_score
 
-from benchmarks.choose_order import LOG_LOSS_OFFSET
 from benchmarks.tables import Split, load, loss_of, manifest
 from toolbox.heuristics.elimination import EliminationClassifier
 from toolbox.heuristics.fast_frugal_tree import FastFrugalTreeClassifier
@@ -31,6 +30,7 @@ CLASSIFIERS = TREES | {
     "lexicographic": LexicographicClassifier(),
 }
 REGRESSORS = {"quickest": QuickEstRegressor(), "mapping": MappingRegressor()}
+LOG_LOSS_OFFSET = 0.01  # so that nearly perfect fits do not differ by huge ratios
 SHAPES = [(1_000, 10), (10_000, 10), (100_000, 10), (10_000, 100), (10_000, 1_000)]
 
 

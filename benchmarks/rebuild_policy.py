@@ -5,7 +5,9 @@ python -m benchmarks.rebuild_policy CORPUS ENVIRONMENTS
 It can be stopped at any point, and run again to go on.
 """
 
+import argparse
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,10 @@ import environments
 from benchmarks.tables import manifest
 from environments import Environment
 from environments.natural import FAMILIES
-from metalearner.experience import Source
+from metalearner import Experience, Source, tune_policy
+from metalearner.policy.policy import SHIPPED
+from metalearner.tuning.known import write_known
+from metalearner.tuning.table import tabulate
 
 # Their data are among the comparison environments, under other names.
 ALSO_ENVIRONMENTS = {
@@ -78,3 +83,21 @@ def record(experience, corpus, natural, **options):
     experience.record(tables, **options)
     experience.record(compared, max_rows=MAX_OBJECTS, **options)
     experience.record(natural_sources(natural), repeats=2, max_rows=MAX_OBJECTS, **options)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("environments", type=Path)
+    parser.add_argument("--keep", type=Path, default=Path("results"), help="for runs and trials")
+    options = parser.parse_args()
+    experience = Experience(options.keep / "experience")
+    record(experience, options.corpus, options.environments)
+    policy = tune_policy(experience, storage=options.keep / "trials.log")
+    for task in policy.tasks:
+        write_known(task, tabulate(experience.episodes(task)))
+    policy.save(SHIPPED)
+
+
+if __name__ == "__main__":
+    main()

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from metalearner.studies.compression import compression_curves
     from metalearner.studies.curves import learning_curves, rank_learners
     from metalearner.studies.decomposition import bias_variance
+    from metalearner.studies.family_map import family_map
     from metalearner.studies.replications import replicate
     from metalearner.trust.evaluation import evaluate
+    from metalearner.tuning.known import known_environments
     from metalearner.tuning.search import tune_policy
 
 __all__ = [
@@ -31,6 +33,8 @@ __all__ = [
     "bias_variance",
     "compression_curves",
     "evaluate",
+    "family_map",
+    "known_environments",
     "learning_curves",
     "load",
     "meta_features",
@@ -51,6 +55,8 @@ _HOMES = {
     "AdaptiveRegressor": "adaptive",
     "ExpectedScore": "estimate",
     "Policy": "policy",
+    "family_map": "studies.family_map",
+    "known_environments": "tuning.known",
     "recommend": "recommending",
     "Experience": "experience",
     "Source": "experience",

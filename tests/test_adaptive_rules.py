@@ -1,7 +1,6 @@
 """Rules and several labels in the adaptive estimators and the command."""
 
 import pickle
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from sklearn.model_selection import KFold
 
 from metalearner import AdaptiveClassifier, AdaptiveRegressor, Policy
 from metalearner.cli import main
+from tests.policies import beliefs_of
 from toolbox import registry
 from toolbox.sbr import SBRClassifier, SBRRegressor
 
@@ -79,15 +79,11 @@ def test_the_expected_score_pays_for_a_wrong_hard_rule():
     assert model.leaderboard_.score["ridge"] < unavoidable / 10
 
 
-@dataclass(frozen=True)
-class Prejudiced(Policy):
-    def priors(self, names):
-        beliefs = np.array([{"taught": 1e-9, "logistic": 3}.get(name, 1) for name in names])
-        return beliefs / beliefs.sum()
-
-
 def test_rule_learners_always_run_under_a_neutral_prior():
-    policy = Prejudiced(order=("logistic", "cart"), reserve=("taught",), base_seconds=0)
+    shares = {"logistic": 3, "cart": 1, "taught": 1e-9}
+    families = [toolbox.learners().family[name] for name in shares]
+    beliefs = beliefs_of({"logistic": 0.05, "cart": 0.2, "taught": 0.9}, shares, families)
+    policy = Policy({"classification": beliefs})
     options = {"learners": ["logistic", "cart"], "effort": "instant", "policy": policy, "cv": 3}
     model = AdaptiveClassifier(rules="increasing(income)", **options).fit(*people())
     assert model.taught_ == ["taught"]

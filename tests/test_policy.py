@@ -1,117 +1,217 @@
-from dataclasses import replace
+"""Policies as files, as shipped, and as the `policy` option."""
+
+import json
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import HuberRegressor
 
-from metalearner import Policy, meta_features
-from metalearner.evidence import Evidence
-from metalearner.policy import Candidate, Goal, plan, weigh
-from metalearner.policy.stacking import pool, stack
-from metalearner.scoring import Scoring, standard_error
-from tests.tables import log_odds_table, truth_of
-from toolbox import learners
+import toolbox
+from metalearner import (
+    AdaptiveClassifier,
+    AdaptiveRegressor,
+    Policy,
+    load,
+    recommend,
+    register_measure,
+    save,
+    unregister_measure,
+)
+from metalearner.policy import Candidate, plan
+from metalearner.policy.policy import SHIPPED
+from metalearner.selection import NeighbourSelector, SingleBestSelector
+from metalearner.tuning.known import known_environments, most_similar, percentiles, regrets_in
+from tests.policies import beliefs_of
+from tests.tables import mixed_table
+from toolbox import registry
 
-POLICY = Policy(("a", "b", "c"), ("spare",), base_seconds=10, seconds_per_million_cells=0)
-FEATURES = pd.Series({"rows": 100, "features": 5})
-CANDIDATES = [Candidate("c", 3), Candidate("b", 6), Candidate("a", 6), Candidate("spare", 1)]
-
-
-def planned(candidates=CANDIDATES, outcomes=None, effort="default"):
-    return plan(POLICY, FEATURES, candidates, outcomes or {}, effort)
-
-
-def test_the_plan_takes_what_fits_in_order_and_explains_the_rest():
-    first = planned()
-    assert first.wave == ("a", "c")
-    assert "budget" in first.left_out["b"] and "thorough" in first.left_out["spare"]
-    assert planned(outcomes={"a": True, "c": True}).wave == ()
-
-
-def test_a_failure_hands_back_its_budget():
-    assert planned(outcomes={"a": False, "c": True}).wave == ("b",)
-    assert planned(outcomes={"a": False}, effort="instant").wave == ("b",)
+X, QUANTITY, LABELS = mixed_table(100)
 
 
-def test_effort_sets_how_much_runs():
-    assert planned(effort="instant").wave == ("a",)
-    assert planned(effort="thorough").wave == ("a", "b", "c", "spare")
+def test_a_saved_policy_is_the_same_policy(tmp_path):
+    for policy in (Policy.shipped(), Policy.flat(), Policy({"regression": beliefs_of({"a": 0.1})})):
+        policy.save(tmp_path / "policy.json")
+        assert Policy.load(tmp_path / "policy.json") == policy == pickle.loads(pickle.dumps(policy))
+    assert Policy.shipped() != Policy.flat()
+    assert Policy.shipped().to_json() == SHIPPED.read_text()
+    assert [path.name for path in tmp_path.iterdir()] == ["policy.json"]
 
 
-def test_unknown_and_requested_learners_get_a_trial():
-    assert "mine" in planned([*CANDIDATES, Candidate("mine", None)]).wave
-    assert len(planned([replace(one, requested=True) for one in CANDIDATES]).wave) == 4
+def edited(change):
+    whole = json.loads(SHIPPED.read_text())
+    change(whole, whole["tasks"]["regression"])
+    return json.dumps(whole).encode()
 
 
-def test_when_nothing_fits_the_cheapest_runs():
-    assert planned([Candidate("a", 900), Candidate("b", 500)]).wave == ("b",)
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "not JSON"),
+        (SHIPPED.read_bytes()[:5000], "not JSON"),
+        (b"\x89PNG\xff\xfe", "not JSON"),
+        (b"[1, 2]", "not a policy"),
+        (edited(lambda whole, _: whole.update(format=2, tasks=0)), "format 2.*Upgrade"),
+        (edited(lambda _, task: task["efforts"].pop("thorough")), "lacks 'thorough'"),
+        (edited(lambda _, task: task["efforts"]["default"].update(price=-1)), "price"),
+        (edited(lambda _, task: task["measures"].popitem()), "wrong number of values"),
+        (edited(lambda _, task: task["learners"]["ridge"]["prior"].pop()), "prior must be"),
+        (edited(lambda _, task: task["learners"]["ridge"].update(own_spread=None)), "missing"),
+    ],
+    ids=range(10),
+)
+def test_a_damaged_or_newer_policy_is_refused(content, message, tmp_path):
+    (path := tmp_path / "policy.json").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        AdaptiveRegressor(policy=path).fit(X, QUANTITY)
 
 
-def test_the_flat_policy_names_every_built_in_learner_once():
-    flat = Policy.flat()
-    assert sorted(flat.order + flat.reserve) == sorted(learners().index)
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data(), st.sampled_from([None, "x", -1, 0, [], {}, [[1]], 1e300, True]))
+def test_any_edit_gives_a_working_policy_or_a_clear_error(tmp_path, data, value):
+    def spoil(_, part):
+        while isinstance(part[key := data.draw(st.sampled_from(list(part)))], dict):
+            if data.draw(st.integers(0, 4)) == 0:
+                break
+            part = part[key]
+        part[key] = value
+
+    (path := tmp_path / "policy.json").write_bytes(edited(spoil))
+    try:
+        policy = Policy.load(path)
+    except ValueError as error:
+        assert "damaged policy" in str(error)
+    else:
+        features = dict.fromkeys(policy.reads("regression"), 1.0)
+        candidates = [
+            Candidate("ridge", 0.1, family="linear"),
+            Candidate("cart", 0.1, family="trees"),
+        ]
+        assert plan(policy.advise("regression", features, candidates, "default"), {}).wave
 
 
-def test_stacking_independent_errors_weighs_by_precision():
-    errors = np.random.default_rng(0).normal(size=(2, 40_000, 1)) * np.array([1, 2])[:, None, None]
-    weights = stack(errors, np.zeros((40_000, 1)), np.ones(40_000), np.full(2, 1e-3), "squared")
-    np.testing.assert_allclose(weights, [0.8, 0.2], atol=0.01)
+@pytest.mark.parametrize("task", registry.TASKS)
+def test_the_shipped_policy_knows_todays_learners(task):
+    """If this fails after a learner was added or changed, rebuild the policy."""
+    policy, table = Policy.shipped(), known_environments(task)
+    # No environment has unrecognised objects, so nothing is known of these two.
+    entries = [e for e in registry.entries(task) if not e.name.startswith("recognition")]
+    versions = {name: int(v.split("-")[0]) for name, v in policy.origin[task]["learners"].items()}
+    assert versions == {entry.name: entry.version for entry in entries}
+    assert set(policy.beliefs[task].learners) == set(table["loss"]) == set(versions)
+    assert policy.origin[task]["tables"] == sorted(table.index.unique("environment"))
+    assert set(policy.reads(task)) <= set(table["measure"])
 
 
-@given(st.integers(0, 1000), st.sampled_from(["squared", "absolute"]))
-def test_stacking_finds_the_best_point_of_a_grid(seed, loss):
-    rng = np.random.default_rng(seed)
-    predictions, prior = rng.normal(size=(2, 60, 1)), rng.uniform(1, 5, 2)
-    shares, power = np.linspace(0.001, 0.999, 999), 2 if loss == "squared" else 1
-    grid = np.column_stack([shares, 1 - shares])
-    sizes = (np.abs(grid @ predictions[:, :, 0]) ** power).sum(axis=1)
-    best = grid[np.argmin(60 / power * np.log(sizes) - np.log(grid) @ prior)]
-    found = stack(predictions, np.zeros((60, 1)), np.ones(60), prior, loss)
-    np.testing.assert_allclose(found, best, atol=0.01)
+def test_the_shipped_policy_saw_no_benchmark_table(shared):
+    seen = {name for origin in Policy.shipped().origin.values() for name in origin["tables"]}
+    folders = {
+        f: pd.read_csv(shared / "data" / f / "manifest.csv").name
+        for f in ("corpus", "environments")
+    }
+    assert {name for name in seen if not name.startswith("generated_")} <= {*pd.concat(folders)}
 
 
-def test_log_pooling_recovers_the_true_mix_of_two_partial_views():
-    X, y, truth = log_odds_table(30_000)
-    views = 1 / (1 + np.exp(-np.array([2.5 * X[:, 0], -2.5 * X[:, 1]])))
-    predictions = np.stack([1 - views, views], axis=2)
-    weights = stack(predictions, np.eye(2)[y], np.ones(len(y)), np.ones(2), "log")
-    np.testing.assert_allclose(weights, [0.6, 0.4], atol=0.02)
-    assert np.abs(pool(predictions, weights)[:, 1] - truth).mean() < 0.01
+def test_a_fit_measures_only_what_its_policy_reads():
+    register_measure("costly", lambda sample: 1 / 0)
+    try:
+        model = AdaptiveRegressor(learners="ridge").fit(X, QUANTITY)
+    finally:
+        unregister_measure("costly")
+    assert list(model.meta_features_.index) == Policy.shipped().reads("regression")
+    flat = AdaptiveRegressor(learners="ridge", policy=Policy.flat()).fit(X, QUANTITY)
+    assert flat.meta_features_.to_dict() == {"rows": 100, "features": 3}
 
 
-def test_the_prior_rules_on_few_rows_and_the_evidence_on_many():
-    def weight_of_the_better(n_rows):
-        errors = np.random.default_rng(1).normal(size=(2, n_rows, 1))
-        errors[1] = errors[0] + 0.7 * errors[1]
-        evidence = Evidence(("good", "poor"), errors, truth_of(np.zeros((n_rows, 1))))
-        return weigh(Policy.flat(), evidence, Goal(Scoring("", "squared"))).weights[0]
-
-    assert weight_of_the_better(8) < 0.8
-    assert weight_of_the_better(3000) > 0.95
-
-
-def test_the_jackknife_of_a_mean_is_its_standard_error():
-    errors = np.random.default_rng(0).exponential(size=(20, 1))
-    jackknifed = Scoring("", "absolute").jackknife(truth_of(np.zeros((20, 1))), errors)
-    assert standard_error(jackknifed) == pytest.approx(stats.sem(errors[:, 0]))
+def test_a_registered_learner_gets_a_trial_and_its_due():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(300, 4))
+    y = inputs.sum(axis=1) + np.where(rng.random(300) < 0.1, rng.normal(0, 30, 300), 0)
+    toolbox.register("huber", HuberRegressor())
+    try:
+        model = AdaptiveRegressor(scoring="mae").fit(inputs, y)
+        assert recommend(inputs, y).reasons["huber"] == "the policy has never seen it"
+    finally:
+        toolbox.unregister("huber")
+    assert model.weights_.idxmax() == "huber"
 
 
-def test_meta_features_are_what_they_say():
-    X = pd.DataFrame({"n": [1, 2, None, 4, 5], "c": list("aabbc")})
-    y = [1.5, 2, 2, 3, 9]
-    features = meta_features(X, y)
-    assert features[["rows", "features", "categorical_share", "missing_share"]].tolist() == [
-        5,
-        2,
-        0.5,
-        0.1,
-    ]
-    assert features["target_skewness"] == pytest.approx(stats.skew(y))
-    assert meta_features(X, list("xxxxy"))["rarest_class_share"] == 0.2
+def size_selector():
+    features = pd.DataFrame({"rows": [20, 30, 40, 900, 1000, 1100]})
+    losses = pd.DataFrame({"ridge": [1, 1, 1, 2, 2, 2], "cart": [2, 2, 2, 1, 1, 1]})
+    return NeighbourSelector(n_neighbours=1, prior=0).fit(features, losses)
 
 
-def test_meta_features_are_finite_for_a_constant_target():
-    assert np.isfinite(meta_features([[1], [2]], [0.5, 0.5])).all()
+def test_a_selector_can_be_the_policy(tmp_path):
+    model = AdaptiveRegressor(policy=size_selector(), effort="instant")
+    assert list(clone(model).fit(X[:30], QUANTITY[:30]).learners_) == ["ridge"]
+    assert list(clone(model).fit(*mixed_table(1000)[:2]).learners_) == ["cart"]
+    model.set_params(effort="default").fit(X[:30], QUANTITY[:30])
+    assert set(model.learners_) == {"ridge", "cart"}
+    assert model.leaderboard_.prior["ridge"] == pytest.approx(2 * model.leaderboard_.prior["cart"])
+    save(model, tmp_path / "model")
+    assert set(load(tmp_path / "model").fit(X, QUANTITY).learners_) == {"ridge", "cart"}
+
+
+def test_a_model_is_saved_with_its_policy(tmp_path):
+    model = AdaptiveRegressor(learners="ridge", policy=Policy.shipped()).fit(X, QUANTITY)
+    save(model, tmp_path / "model")
+    assert load(tmp_path / "model").policy == Policy.shipped()
+
+
+def test_what_cannot_be_a_policy_is_refused():
+    with pytest.raises(NotFittedError, match="selector"):
+        AdaptiveRegressor(policy=SingleBestSelector()).fit(X, QUANTITY)
+    with pytest.raises(TypeError, match="policy must be"):
+        AdaptiveRegressor(policy=3).fit(X, QUANTITY)
+    foreign = SingleBestSelector().fit(np.zeros((2, 1)), pd.DataFrame({"ridge": [1, 2]}))
+    with pytest.raises(ValueError, match="none of them can run here for classification"):
+        AdaptiveClassifier(policy=foreign).fit(X, LABELS)
+
+
+def test_recommendations_follow_the_environment_and_fit_nothing(monkeypatch):
+    monkeypatch.setattr(toolbox.base.Learner, "fit_problem", None)
+    inputs, noise = np.random.default_rng(0).normal(size=(2, 1500, 5))
+    straight = recommend(inputs, inputs.sum(axis=1) + 2 * noise[:, 0])
+    bent = recommend(inputs, np.abs(inputs[:, 0]) * inputs[:, 1] ** 2 + 0.1 * noise[:, 0])
+    assert straight.regret["ridge"] < bent.regret["ridge"] / 2
+    assert bent.regret.dropna().is_monotonic_increasing
+    assert bent.index[0] != "ridge"
+    assert "high in" in " ".join(bent.reasons)
+    assert len({one["environment"] for one in bent.attrs["similar"]}) == 5
+
+
+def test_a_fit_begins_with_the_learners_that_were_recommended():
+    ranking, model = recommend(X, LABELS), AdaptiveClassifier().fit(X, LABELS)
+    assert set(ranking.index[ranking.planned]) <= set(model.learners_)
+    assert len(model.learners_) < len(ranking)
+
+
+def test_the_explanation_names_the_property_that_drove_the_choice():
+    beliefs = beliefs_of({"ridge": 0.1, "cart": 0.1}, families=["linear", "trees"])
+    lines = {
+        name: np.hstack([getattr(beliefs, name), np.zeros((2, 1))]) for name in ("prior", "cost")
+    }
+    lines["regret"] = np.hstack([beliefs.regret, [[1], [-1]]])
+    read = {"measures": ("missing_share",), "scales": np.array([[0.01, 0.01, 0, 1]])}
+    policy = Policy({"regression": type(beliefs)(**vars(beliefs) | read | lines)})
+    options = {"policy": policy, "effort": "instant", "learners": ["ridge", "cart"]}
+    gappy = AdaptiveRegressor(**options).fit(X, QUANTITY)
+    whole = AdaptiveRegressor(**options).fit(X.fillna(0), QUANTITY)
+    assert gappy.reasons_ == {"cart": {"missing_share": "high"}}
+    assert whole.reasons_ == {"ridge": {"missing_share": "low"}}
+    assert "cart, as it is high in missing" in gappy.explain()
+
+
+def test_a_known_environment_is_most_like_itself():
+    table = known_environments("regression")
+    episode, features = table.index[40], table["measure"].iloc[40]
+    nearest = most_similar("regression", features).iloc[0]
+    assert (nearest.name, nearest["size"], nearest["distance"]) == (episode[0], episode[2], 0)
+    assert regrets_in(table)[nearest["best"]].iloc[40] == 0
+    assert percentiles("regression", pd.Series({"rows": 1e9}))["below"]["rows"] == 1

@@ -15,9 +15,9 @@ from sklearn.metrics import (
 )
 from sklearn.model_selection import TimeSeriesSplit
 
-from metalearner import AdaptiveClassifier, AdaptiveRegressor, Policy
+from metalearner import AdaptiveClassifier, AdaptiveRegressor
 from metalearner.evidence import Evidence
-from metalearner.policy import Goal, weigh
+from metalearner.policy import Advice, Goal, weigh
 from metalearner.scoring import resolve_scoring
 from tests.tables import log_odds_table, table_for
 from toolbox.problem import prepare
@@ -97,7 +97,7 @@ def test_the_scorer_decides_whom_to_trust(strategy):
     both = np.array([ranks_well, fits_well])
     evidence = Evidence(("ranks", "fits"), np.stack([1 - both, both], 2), problem.truth)
     default, by_auc = (
-        weigh(Policy.flat(), evidence, Goal(resolve_scoring(name, problem, 1), strategy)).weights[0]
+        weigh(Advice(), evidence, Goal(resolve_scoring(name, problem, 1), strategy)).weights[0]
         for name in (None, "roc_auc")
     )
     assert default < 0.5

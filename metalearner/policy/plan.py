@@ -95,7 +95,8 @@ def _worth_running(
     assured = [
         one.name
         for one in candidates
-        if not _optional(advice, one) or (one.offers_rule and _cost(one) <= rule_limit)
+        if not _optional(advice, one)
+        or (one.offers_rule and _cost(one) + one.startup <= rule_limit)
     ]
     optional = [one for one in candidates if one.name not in assured]
     if not optional:

@@ -1,7 +1,7 @@
 """Replaying each episode under beliefs that were learned without its family."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +39,11 @@ class Lessons:
     @cached_property
     def table(self) -> pd.DataFrame:
         return tabulate(self.episodes)
+
+    def reading_at_most(self, measures: int) -> "Lessons":
+        other = replace(self, max_measures=measures)
+        vars(other)["table"] = self.table  # it is costly, and does not depend on them
+        return other
 
     def beliefs(self, without_fold: int = -1) -> Beliefs:
         kept = self.folds != without_fold

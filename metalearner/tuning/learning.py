@@ -10,10 +10,9 @@ from metalearner.policy.beliefs import HOPELESS, SLIGHT, Beliefs, compress
 from metalearner.tuning.known import regrets_in
 from toolbox.arrays import Floats, Integers, softmax
 
-N_FACTORS, N_STYLES, MAX_MEASURES = 3, 6, 10
-STIFFNESS = 30.0  # slopes are held to zero as by this many episodes in which they were
-PRIOR_STIFFNESS = 4.0
-LEAST_IMPROVEMENT = 0.002  # of the held-out misfit, for one more measure to be read
+N_FACTORS, N_STYLES, MAX_MEASURES = 3, 6, 14
+STIFFNESS = 80.0  # slopes are held to zero as by this many episodes in which they were
+PRIOR_STIFFNESS = 8.0
 DIGITS = 3
 
 
@@ -127,7 +126,7 @@ def _choose_measures(
     while len(folds) > 1 and len(chosen) < min(most, features.shape[1]):
         misfits = {c: misfit([*chosen, c]) for c in range(features.shape[1]) if c not in chosen}
         best = min(misfits, key=misfits.__getitem__)
-        if misfits[best] >= (1 - LEAST_IMPROVEMENT) * misfit(chosen):
+        if misfits[best] >= misfit(chosen):
             break
         chosen.append(best)
     return chosen

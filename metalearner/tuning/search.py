@@ -27,7 +27,14 @@ from toolbox.arrays import Floats
 from toolbox.workers import SingleThreadedBlas
 
 START = Settings(
-    price=0.15, ceiling=4, favour=0.7, prior_rows=25, fading=0.25, doubt=0.3, conviction=100
+    price=0.1,
+    diversity=0.15,
+    ceiling=4,
+    favour=0.7,
+    prior_rows=25,
+    fading=0.25,
+    doubt=0.3,
+    conviction=100,
 )
 # Each effort is the point of lowest loss within this share of the time of running everything.
 TIME_SHARES = {"instant": 0.04, "default": 0.2, "thorough": 0.6}
@@ -62,7 +69,7 @@ WEIGHING = Stage(
 )
 PLANNING = Stage(
     "planning",
-    {"price": (0.005, 2), "caution": (1, 10), "diversity": (0.05, 2), "heed": (0.05, 3)},
+    {"price": (0.003, 1), "caution": (1, 10), "diversity": (0.02, 1), "heed": (0.05, 3)},
     0.45,
 )
 INSTANT = Stage("instant", {"price": (0.02, 5)}, 0.1, effort="instant")

@@ -1,0 +1,175 @@
+"""Replay, learning beliefs, and the search."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from environments import Environment
+from metalearner import (
+    AdaptiveClassifier,
+    AdaptiveComparator,
+    AdaptiveRegressor,
+    Experience,
+    Policy,
+    Source,
+    tune_policy,
+)
+from metalearner.experience.replay import replay
+from metalearner.experience.samples import data_hash, draw
+from metalearner.policy.beliefs import SLIGHT
+from metalearner.tuning import search
+from metalearner.tuning.held_out import Lessons, family_folds
+from metalearner.tuning.known import PLACE
+from metalearner.tuning.learning import learn_beliefs
+from tests.tables import mixed_table
+
+QUIET = {"n_jobs": 1, "progress": False}
+MODELS = {
+    "classification": AdaptiveClassifier,
+    "regression": AdaptiveRegressor,
+    "comparison": AdaptiveComparator,
+}
+
+
+@pytest.mark.parametrize("task", MODELS)
+def test_replay_gives_the_weights_and_the_loss_of_a_live_fit(task, tmp_path):
+    X, quantity, labels = mixed_table(90)
+    source = Source(Environment(X, labels if task == "classification" else quantity), task)
+    (episode,) = Experience(tmp_path).record([source], sizes=[40], **QUIET).episodes(task)
+    (sample,) = draw(source, data_hash(source.environment), [40], 1)
+    ways = [
+        ("default", "combine"),
+        ("default", "select"),
+        ("instant", "combine"),
+        ("thorough", "combine"),
+    ]
+    for effort, strategy in ways:
+        live = MODELS[task](effort=effort, strategy=strategy).fit(sample.X, sample.y)
+        played = replay(Policy.shipped(), episode, effort, strategy)
+        assert played.weights == pytest.approx(live.weights_.to_dict(), abs=1e-9)
+        assert played.loss == pytest.approx(live_loss(live, sample.test_X, sample.test_y))
+
+
+def live_loss(model, X, y):
+    if model.task == "comparison":
+        return 1 - model.score(X, y)
+    if model.task == "regression":
+        return np.sqrt(np.mean((model.predict(X) - y) ** 2))
+    given = model.predict_proba(X)[np.arange(len(y)), np.searchsorted(model.classes_, y)]
+    return -np.log(given).mean()
+
+
+def test_beliefs_recover_a_planted_law_and_ignore_noise():
+    rng, count = np.random.default_rng(0), 3000
+    measures = pd.DataFrame(rng.uniform(-0.01, 0.01, (count, 3)), columns=["idle", "bend", "lazy"])
+    standard = measures["bend"] / measures["bend"].std()
+    regret = np.exp(-2.2 + 0.5 * standard + 0.3 * rng.normal(size=count)) - SLIGHT
+    share = 1 / (1 + np.exp(standard))
+    parts = {
+        "measure": measures,
+        "loss": pd.DataFrame({"best": 0.5, "line": 0.51 * np.exp(regret) - 0.01}),
+        "share": pd.DataFrame({"best": 1 - share, "line": share}),
+        "slowness": pd.DataFrame({"best": np.full(count, 3.0), "line": 0.5}),
+    }
+    places = pd.MultiIndex.from_arrays([np.arange(count)] * 4, names=PLACE)
+    table, names = pd.concat(parts, axis=1).set_axis(places), ["best", "line"]
+    likeness = pd.DataFrame([[1, -0.5], [-0.5, 1]], names, names)
+    beliefs = learn_beliefs(table, likeness, dict.fromkeys(names, "custom"), max_measures=1)
+    assert beliefs.measures == ("bend",)
+    np.testing.assert_allclose(beliefs.regret[1], [-2.2, 0.5], atol=0.03)
+    assert beliefs.surprises[1].std() == pytest.approx(0.3, abs=0.04)
+    np.testing.assert_allclose(beliefs.prior[0] - beliefs.prior[1], [0, 1], atol=0.03)
+    np.testing.assert_allclose(np.exp(beliefs.cost[:, 0]), [3, 0.5], rtol=0.01)
+    np.testing.assert_allclose(beliefs.style @ beliefs.style.T, likeness, atol=0.01)
+
+
+def two_kinds(seed, n_rows=150):
+    """Even seeds are a sum of the columns, and odd ones a single step."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 4))
+    signal = 3.0 * (np.abs(X[:, 0]) > 0.7) if seed % 2 else X.sum(axis=1)
+    return X, signal + 0.3 * rng.normal(size=n_rows)
+
+
+@pytest.fixture(scope="module")
+def experience(tmp_path_factory):
+    sources = [
+        Source(Environment(*two_kinds(seed), name=f"table{seed}"), "regression", f"kin{seed // 2}")
+        for seed in range(24)
+    ]
+    found = Experience(tmp_path_factory.mktemp("experience"))
+    return found.record(sources, learners=["ridge", "cart", "tallying"], sizes=[100], **QUIET)
+
+
+@pytest.fixture(scope="module")
+def tuned(experience):
+    return tune_policy(experience, n_trials=20, **QUIET)
+
+
+def test_a_tuned_policy_tells_new_tables_apart(tuned):
+    model = AdaptiveRegressor(policy=tuned, effort="instant")
+    chosen = [[*model.fit(*two_kinds(seed, 100)).learners_] for seed in range(100, 104)]
+    assert chosen == [["ridge"], ["cart"]] * 2
+
+
+def test_a_tuned_policy_records_its_origin_and_its_front(tuned):
+    origin = tuned.origin["regression"]
+    assert (len(origin["tables"]), set(origin["learners"])) == (24, {"ridge", "cart", "tallying"})
+    front = pd.DataFrame(origin["front"])
+    assert front["time"].is_monotonic_increasing
+    assert front["loss"].is_monotonic_decreasing
+
+
+def test_no_episode_is_judged_by_beliefs_that_saw_its_family(experience):
+    episodes = experience.episodes("regression")
+    folds = family_folds(episodes, 5)
+    assert pd.Series(folds).groupby([one.family for one in episodes]).nunique().max() == 1
+    spoiled = [
+        replace(
+            one,
+            runs={n: replace(r, loss=9.0 if n == "ridge" else r.loss) for n, r in one.runs.items()},
+        )
+        if one.family == episodes[0].family
+        else one
+        for one in episodes
+    ]
+    before, after = (Lessons(some, folds).held_out for some in (episodes, spoiled))
+    same = [np.array_equal(a.regret, b.regret) for a, b in zip(before, after, strict=True)]
+    assert same == list(folds == folds[0])
+
+
+def test_a_stopped_search_goes_on_to_the_same_policy(experience, tuned, tmp_path, monkeypatch):
+    calls, judge = [], search.replay_all
+
+    def counted(*arguments):
+        calls.append(1)
+        if len(calls) == 12:
+            raise KeyboardInterrupt
+        return judge(*arguments)
+
+    monkeypatch.setattr(search, "replay_all", counted)
+    options = {"n_trials": 20, "storage": tmp_path / "trials.log", **QUIET}
+    with pytest.raises(KeyboardInterrupt):
+        tune_policy(experience, **options)
+    with open(options["storage"], "ab") as journal:
+        journal.write(b'{"op_code":5,"wor')
+    assert tune_policy(experience, **options) == tuned
+    assert len(calls) == 20 + 3  # the one cut short, and running everything once in each search
+
+
+def test_the_policy_does_not_depend_on_the_workers(experience, tuned):
+    assert tune_policy(experience, n_trials=20, n_jobs=2, progress=False) == tuned
+
+
+def test_what_cannot_be_tuned_is_refused(experience, tmp_path):
+    with pytest.raises(ValueError, match="no runs of comparison"):
+        tune_policy(experience, tasks=["comparison"])
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(ValueError, match="not a journal"):
+        tune_policy(experience, storage=notes)
+    assert notes.read_text() == "mine"
+    lone = Source(Environment(*two_kinds(0)), "regression")
+    with pytest.raises(ValueError, match="from one, 'table'"):
+        tune_policy(Experience(tmp_path / "lone").record([lone], learners="ridge", **QUIET))
