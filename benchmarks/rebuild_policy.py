@@ -29,6 +29,7 @@ ALSO_ENVIRONMENTS = {
 }  # fmt: skip
 MAX_CUES, MAX_OBJECTS = 60, 200
 GENERATED = 12
+SMALL_CELLS = 20_000  # such a table has a noisy test and is cheap, so it is drawn twice
 
 
 def corpus_sources(folder):
@@ -80,9 +81,11 @@ def record(experience, corpus, natural, **options):
         and one.name not in ALSO_ENVIRONMENTS
         and one.environment.cues.shape[1] <= MAX_CUES
     ]
+    small = [one for one in tables if one.environment.cues.size < SMALL_CELLS]
     experience.record(tables, **options)
-    experience.record(compared, max_rows=MAX_OBJECTS, **options)
-    experience.record(natural_sources(natural), repeats=2, max_rows=MAX_OBJECTS, **options)
+    experience.record(small, repeats=2, **options)
+    experience.record(compared, repeats=2, max_rows=MAX_OBJECTS, **options)
+    experience.record(natural_sources(natural), repeats=4, max_rows=MAX_OBJECTS, **options)
 
 
 def main():

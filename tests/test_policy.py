@@ -195,9 +195,9 @@ def test_a_fit_begins_with_the_learners_that_were_recommended():
 def test_the_explanation_names_the_property_that_drove_the_choice():
     beliefs = beliefs_of({"ridge": 0.1, "cart": 0.1}, families=["linear", "trees"])
     lines = {
-        name: np.hstack([getattr(beliefs, name), np.zeros((2, 1))]) for name in ("prior", "cost")
+        name: np.hstack([getattr(beliefs, name), np.zeros((2, 2))]) for name in ("prior", "cost")
     }
-    lines["regret"] = np.hstack([beliefs.regret, [[1], [-1]]])
+    lines["regret"] = np.hstack([beliefs.regret, [[1, 0], [-1, 0]]])
     read = {"measures": ("missing_share",), "scales": np.array([[0.01, 0.01, 0, 1]])}
     policy = Policy({"regression": type(beliefs)(**vars(beliefs) | read | lines)})
     options = {"policy": policy, "effort": "instant", "learners": ["ridge", "cart"]}

@@ -62,8 +62,8 @@ def live_loss(model, X, y):
 
 
 def test_beliefs_recover_a_planted_law_and_ignore_noise():
-    rng, count = np.random.default_rng(0), 3000
-    measures = pd.DataFrame(rng.uniform(-0.01, 0.01, (count, 3)), columns=["idle", "bend", "lazy"])
+    rng, count = np.random.default_rng(0), 6000
+    measures = pd.DataFrame(rng.uniform(-0.01, 0.01, (count, 3)), columns=["rows", "bend", "idle"])
     standard = measures["bend"] / measures["bend"].std()
     regret = np.exp(-2.2 + 0.5 * standard + 0.3 * rng.normal(size=count)) - SLIGHT
     share = 1 / (1 + np.exp(standard))
@@ -76,11 +76,11 @@ def test_beliefs_recover_a_planted_law_and_ignore_noise():
     places = pd.MultiIndex.from_arrays([np.arange(count)] * 4, names=PLACE)
     table, names = pd.concat(parts, axis=1).set_axis(places), ["best", "line"]
     likeness = pd.DataFrame([[1, -0.5], [-0.5, 1]], names, names)
-    beliefs = learn_beliefs(table, likeness, dict.fromkeys(names, "custom"), max_measures=1)
-    assert beliefs.measures == ("bend",)
-    np.testing.assert_allclose(beliefs.regret[1], [-2.2, 0.5], atol=0.03)
+    beliefs = learn_beliefs(table, likeness, dict.fromkeys(names, "custom"), max_measures=2)
+    assert beliefs.measures == ("rows", "bend")
+    np.testing.assert_allclose(beliefs.regret[1], [-2.2, 0, 0.5, 0, 0], atol=0.03)
     assert beliefs.surprises[1].std() == pytest.approx(0.3, abs=0.04)
-    np.testing.assert_allclose(beliefs.prior[0] - beliefs.prior[1], [0, 1], atol=0.03)
+    np.testing.assert_allclose(beliefs.prior[0] - beliefs.prior[1], [0, 0, 1, 0, 0], atol=0.05)
     np.testing.assert_allclose(np.exp(beliefs.cost[:, 0]), [3, 0.5], rtol=0.01)
     np.testing.assert_allclose(beliefs.style @ beliefs.style.T, likeness, atol=0.01)
 

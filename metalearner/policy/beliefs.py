@@ -29,9 +29,19 @@ def compress(values: Floats) -> Floats:
     return np.sign(values) * np.log1p(np.abs(values))
 
 
+def terms(standard: Floats) -> Floats:
+    """One, each measure, and each measure times the first, along the last axis.
+
+    The first is the number of rows: what a table's structure is worth depends on having the rows
+    to learn it.
+    """
+    ones = np.ones((*standard.shape[:-1], 1))
+    return np.concatenate([ones, standard, standard * standard[..., :1]], axis=-1)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Beliefs:
-    """Arrays with a row per learner. Each of `LINES` is an intercept, then a slope per measure."""
+    """Arrays with a row per learner. Each of `LINES` has a weight for each of the `terms`."""
 
     measures: tuple[str, ...]
     scales: Floats  # for each compressed measure: centre, spread, and the least and most seen
@@ -45,10 +55,10 @@ class Beliefs:
     style: Floats  # the dot product of two rows is how alike the learners' predictions are
 
     def inputs(self, features: Mapping[str, float]) -> Floats:
-        """One, then each measure in standard units. Nothing is extrapolated past experience."""
+        """The `terms` of the measures in standard units. Nothing is extrapolated past experience."""
         centre, spread, least, most = self.scales.T
         values = compress(np.array([features[name] for name in self.measures], dtype=float))
-        return np.append(1, (np.clip(values, least, most) - centre) / spread)
+        return terms((np.clip(values, least, most) - centre) / spread)
 
     @cached_property
     def surprises(self) -> Floats:

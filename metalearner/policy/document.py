@@ -119,7 +119,7 @@ def _beliefs(part: dict[str, Any]) -> Beliefs:
         raise ValueError("a measure's spread must be above zero")
     arrays = {name: _numbers(name, [one[name] for one in learners.values()]) for name in BY_LEARNER}
     for name, array in arrays.items():
-        misshapen = name in LINES and array.shape[1:] != (1 + len(measures),)
+        misshapen = name in LINES and array.shape[1:] != (1 + 2 * len(measures),)
         if misshapen or array.ndim != (1 if name == "own_spread" else 2):
             raise ValueError(f"the learners' {name} has the wrong number of values")
     families = tuple(str(one["family"]) for one in learners.values())

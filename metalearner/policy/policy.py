@@ -90,7 +90,7 @@ class Policy:
             return advice
         inputs = beliefs.inputs(features)
         costed, expected = _expect(beliefs, inputs, candidates, seconds)
-        profile = dict(zip(beliefs.measures, inputs[1:].tolist(), strict=True))
+        profile = dict(zip(beliefs.measures, inputs[1:].tolist(), strict=False))
         return replace(advice, candidates=costed, expected=expected, profile=profile)
 
     def __eq__(self, other: object) -> bool:
@@ -118,6 +118,7 @@ def _expect(
     }
     scenarios, log_priors = beliefs.scenarios(inputs), beliefs.prior @ inputs
     pulls = (beliefs.regret.mean(axis=0) - beliefs.regret)[:, 1:] * inputs[1:]
+    pulls = sum(np.hsplit(pulls, 2))  # a measure's own, and that of its product with the rows
     factors = np.exp(beliefs.cost @ inputs)
     costed, expected = [], {}
     for one in candidates:

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from metalearner.policy.beliefs import HOPELESS, SLIGHT, Beliefs, compress
+from metalearner.policy.beliefs import HOPELESS, SLIGHT, Beliefs, compress, terms
 from metalearner.tuning.known import regrets_in
 from toolbox.arrays import Floats, Integers, softmax
 
-N_FACTORS, N_STYLES, MAX_MEASURES = 3, 6, 14
-STIFFNESS = 80.0  # slopes are held to zero as by this many episodes in which they were
-PRIOR_STIFFNESS = 8.0
+N_FACTORS, N_STYLES, MAX_MEASURES = 3, 6, 12
+STIFFNESS = 150.0  # slopes are held to zero as by this many episodes in which they were
+PRIOR_STIFFNESS = 15.0
 DIGITS = 3
 
 
@@ -28,8 +28,9 @@ def learn_beliefs(
     shares, features = table["share"][names].to_numpy(), compress(table["measure"].to_numpy())
     scales, kin = _scales(features), pd.factorize(table.index.get_level_values("family"))[0]
     standard = (np.clip(features, *scales.T[2:]) - scales[:, 0]) / scales[:, 1]
-    chosen = _choose_measures(standard, logs, shares, kin, max_measures)
-    inputs = np.column_stack([np.ones(len(logs)), standard[:, chosen]])
+    first = [table["measure"].columns.get_loc("rows")][:max_measures]
+    chosen = _choose_measures(standard, logs, shares, kin, first, max_measures)
+    inputs = terms(standard[:, chosen])
     regret = _lines(inputs, logs)
     covariance = _mean_products(logs - inputs @ regret.T)
     factors = _roots(covariance, N_FACTORS)
@@ -102,7 +103,7 @@ def _share_lines(inputs: Floats, shares: Floats) -> Floats:
 
 
 def _choose_measures(
-    features: Floats, logs: Floats, shares: Floats, kin: Integers, most: int
+    features: Floats, logs: Floats, shares: Floats, kin: Integers, first: list[int], most: int
 ) -> list[int]:
     """One at a time, the measure that best foretells regrets and shares in other families."""
     # It matters little just how badly a learner does that no blend wants.
@@ -116,13 +117,13 @@ def _choose_measures(
     folds = [kin % 5 == fold for fold in np.unique(kin % 5)]
 
     def misfit(columns: list[int]) -> float:
-        inputs = np.column_stack([np.ones(len(features)), features[:, columns]])
+        inputs = terms(features[:, columns])
         guesses = (inputs[test] @ _ridge(inputs[~test], targets[~test]) for test in folds)
         return sum(
             ((targets[test] - guess) ** 2).sum() for test, guess in zip(folds, guesses, strict=True)
         )
 
-    chosen: list[int] = []
+    chosen = list(first)
     while len(folds) > 1 and len(chosen) < min(most, features.shape[1]):
         misfits = {c: misfit([*chosen, c]) for c in range(features.shape[1]) if c not in chosen}
         best = min(misfits, key=misfits.__getitem__)

@@ -27,8 +27,8 @@ from toolbox.arrays import Floats
 from toolbox.workers import SingleThreadedBlas
 
 START = Settings(
-    price=0.1,
-    diversity=0.15,
+    price=0.05, heed=2, caution=4,
+    diversity=0.1,
     ceiling=4,
     favour=0.7,
     prior_rows=25,
@@ -69,7 +69,7 @@ WEIGHING = Stage(
 )
 PLANNING = Stage(
     "planning",
-    {"price": (0.003, 1), "caution": (1, 10), "diversity": (0.02, 1), "heed": (0.05, 3)},
+    {"price": (0.002, 0.5), "caution": (1, 10), "diversity": (0.02, 1), "heed": (0.3, 5)},
     0.45,
 )
 INSTANT = Stage("instant", {"price": (0.02, 5)}, 0.1, effort="instant")
