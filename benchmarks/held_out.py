@@ -31,7 +31,7 @@ def greedy_order(regrets, seconds):
 
 
 def static_curve(lessons, plain, settings):
-    """For each length, a fixed list chosen on the other families, and weighed as the policy does."""
+    """For each length, a fixed list chosen on other families and weighed as the policy does."""
     regrets, seconds = regrets_in(lessons.table).clip(upper=1).fillna(1), lessons.table["seconds"]
     orders = {
         fold: greedy_order(regrets[lessons.folds != fold], seconds[lessons.folds != fold].mean())

@@ -10,6 +10,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import get_scorer, log_loss, roc_auc_score
 from sklearn.model_selection import KFold
 
+import toolbox
 from metalearner import AdaptiveClassifier, AdaptiveRegressor, Policy
 from metalearner.cli import main
 from tests.policies import beliefs_of

@@ -5,7 +5,12 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-EXPECTED = {"new_table.py": "Expected accuracy on new rows", "in_a_pipeline.py": "huber"}
+EXPECTED = {
+    "new_table.py": "Expected accuracy on new rows",
+    "in_a_pipeline.py": "huber",
+    "add_a_learner.py": "trusts wave most",
+    "meta_learning_study.py": "At steepness 1.50, the tuned policy chooses take_the_best",
+}
 
 
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)

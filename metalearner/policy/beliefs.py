@@ -55,7 +55,7 @@ class Beliefs:
     style: Floats  # the dot product of two rows is how alike the learners' predictions are
 
     def inputs(self, features: Mapping[str, float]) -> Floats:
-        """The `terms` of the measures in standard units. Nothing is extrapolated past experience."""
+        """The `terms` of the measures in standard units, held within experience."""
         centre, spread, least, most = self.scales.T
         values = compress(np.array([features[name] for name in self.measures], dtype=float))
         return terms((np.clip(values, least, most) - centre) / spread)

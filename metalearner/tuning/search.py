@@ -24,10 +24,13 @@ from metalearner.tuning.held_out import Lessons, family_folds, replay_all
 from metalearner.tuning.learning import MAX_MEASURES
 from metalearner.tuning.trials import Point, open_storage, run_study
 from toolbox.arrays import Floats
+from toolbox.registry import TASKS
 from toolbox.workers import SingleThreadedBlas
 
 START = Settings(
-    price=0.05, heed=2, caution=4,
+    price=0.05,
+    heed=2,
+    caution=4,
     diversity=0.1,
     ceiling=4,
     favour=0.7,
@@ -103,7 +106,7 @@ def tune_policy(
             raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     experience = experience if isinstance(experience, Experience) else Experience(experience)
     results = experience.to_frame().dropna(subset="loss")
-    recorded = results["task"].unique().tolist()
+    recorded = [task for task in TASKS if task in set(results["task"])]
     tasks = [tasks] if isinstance(tasks, str) else tasks or recorded
     if lacking := [task for task in tasks if task not in recorded] or not tasks:
         about = "" if lacking is True else f" of {lacking[0]}"
