@@ -10,6 +10,7 @@ from sklearn.callback import with_callbacks
 from metalearner.evidence import Evidence
 from metalearner.pipeline import Adaptive
 from metalearner.policy import Goal
+from metalearner.report.notebook import ShowsReport
 from metalearner.scoring import Scoring
 from toolbox.arrays import Floats, Integers
 from toolbox.comparison import Objects
@@ -17,6 +18,7 @@ from toolbox.comparison.base import PairEstimator
 from toolbox.comparison.problem import PairProblem, chances, pair_problem, prepare_pairs
 from toolbox.comparison.scores import DIGITS
 from toolbox.problem import Problem, seed_from
+from toolbox.rules import name_of
 from toolbox.truth import Truth
 
 
@@ -33,7 +35,7 @@ class PairAccuracy(Scoring):
         return round(float(np.clip(-loss, 0, 1)), 12)
 
 
-class AdaptiveComparator(Adaptive, PairEstimator):
+class AdaptiveComparator(ShowsReport, Adaptive, PairEstimator):
     """Validates comparators on held-out objects, and blends them or selects one.
 
     Its options and results are those of `AdaptiveClassifier` that apply. `cv` and `groups` divide
@@ -72,6 +74,7 @@ class AdaptiveComparator(Adaptive, PairEstimator):
     def _fit_pairs(self, problem: PairProblem, deadline: float, cues: Any, criterion: Any) -> Self:
         self._fit(problem, deadline, cues, criterion)
         self._remember_input(problem.table.reader)
+        self.target_name_ = name_of(criterion)
         return self
 
     def _without_hindsight(self, problem: Problem, evidence: Evidence) -> Evidence:

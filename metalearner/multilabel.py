@@ -16,6 +16,7 @@ import pandas as pd
 from sklearn.callback import with_callbacks
 
 from metalearner.adaptive import AdaptiveClassifier
+from metalearner.adaptive_classes import AdaptiveClasses
 from metalearner.estimate import HeldOut
 from metalearner.label_problem import LabelProblem
 from metalearner.lineup import rule_learners
@@ -113,7 +114,7 @@ class LabelBlends:
 
 
 def fit_labels(
-    model: AdaptiveClassifier, problem: LabelProblem, deadline: float, context: Any
+    model: AdaptiveClasses, problem: LabelProblem, deadline: float, context: Any
 ) -> dict[str, Any]:
     """The fitted attributes of a multi-label `model`."""
     fitted, chances, decided = _fit_blends(model, problem, deadline, context)
@@ -144,7 +145,7 @@ def fit_labels(
 
 
 def _fit_blends(
-    model: AdaptiveClassifier, problem: LabelProblem, deadline: float, context: Any
+    model: AdaptiveClasses, problem: LabelProblem, deadline: float, context: Any
 ) -> tuple[LabelBlends, Floats, Floats]:
     """The blends, and their held-out probabilities and decisions for the validated rows."""
     taught = _teach(model, problem, deadline, context)
@@ -176,7 +177,7 @@ def _fit_blends(
 
 
 @contextmanager
-def _task(model: AdaptiveClassifier, context: Any, name: str) -> Iterator[None]:
+def _task(model: AdaptiveClasses, context: Any, name: str) -> Iterator[None]:
     task = context.subcontext(task_name=name)
     task.call_on_fit_task_begin(estimator=model)
     yield
@@ -190,7 +191,7 @@ def _shared(option: Any, n_labels: int) -> Any:
 
 
 def _teach(
-    model: AdaptiveClassifier, problem: LabelProblem, deadline: float, context: Any
+    model: AdaptiveClasses, problem: LabelProblem, deadline: float, context: Any
 ) -> list[Trial]:
     """Fit the learners that take rules, in half the time. Predictions are by row of the table."""
     if problem.lesson is None or problem.rules is None:

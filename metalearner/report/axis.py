@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from typing import Self
 
 MARGIN = 0.04
+MOST_STEPS = 7
+ROOM = 28  # letters of labels, across a phone
+SUFFIXES = ("", "k", "M", "B", "T")
 FINEST = 1e-9  # of the values' size; a narrower span is rounding error
 
 
@@ -36,13 +39,23 @@ class Axis:
     def at(self, value: float) -> float:
         return round(100 * (float(value) - self.start) / (self.end - self.start), 2) + 0.0
 
-    def ticks(self, most: int = 6) -> list[tuple[float, str]]:
+    def ticks(self) -> list[tuple[float, str]]:
         """Round values and their labels, which have just the digits that tell them apart."""
         low, high = sorted((self.start, self.end))
-        least = (high - low) / (most - 1)
+        least = (high - low) / MOST_STEPS
         power = 10.0 ** math.floor(math.log10(least))
         step = next(size * power for size in (1, 2, 5, 10) if size * power >= least * (1 - FINEST))
         values = [step * k for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        last, first = (math.floor(math.log10(x) + FINEST) for x in (step, max(-low, high, step)))
-        form = f",.{max(0, -last)}f" if last > -6 and first < 7 else f".{first - last + 1}g"
-        return [(value, format(value, form)) for value in values]
+        ticks = [(value, _label(value, step, max(-low, high))) for value in values]
+        crowded = len(ticks) > 2 and sum(len(label) for _, label in ticks) > ROOM
+        return ticks[::2] if crowded else ticks
+
+
+def _label(value: float, step: float, largest: float) -> str:
+    last, first = (math.floor(math.log10(size) + FINEST) for size in (step, max(step, largest)))
+    if value == 0:
+        return "0"
+    if last < -5 or first >= 15:
+        return f"{value:.{first - last + 1}g}"
+    thousands = first // 3 if last >= 4 else 0
+    return f"{value / 1000**thousands:,.{max(0, 3 * thousands - last)}f}{SUFFIXES[thousands]}"

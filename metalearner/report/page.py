@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from metalearner.pipeline import Adaptive
 from metalearner.report import panels, policy_text, rule_text, text
 from metalearner.report.axis import Axis
-from metalearner.report.verdict import MEANINGS, percent, verdict_of
+from metalearner.report.verdict import MEANINGS, percent, spelling, verdict_of
 from metalearner.trust.background import MAX_COLUMNS
 from toolbox.export.legible import legible
 
@@ -57,13 +57,14 @@ def _render(
             "Of a pipeline, give the last step."
         )
     check_is_fitted(model, "blend_")
+    target = getattr(model, "target_name_", None) if target is None else target
+    verb = "Comparing by" if model.task == "comparison" else "Predicting"
     return (
         _templates()
         .get_template(template)
         .render(
             model=model,
-            title=title or ("Model report" if target is None else f"Predicting {target}"),
-            target=target,
+            title=title or ("Model report" if target is None else f"{verb} {target}"),
             notes=[notes] if isinstance(notes, str) else list(notes),
             verdict=verdict_of(model),
             folded=folded,
@@ -94,6 +95,7 @@ def _templates() -> Environment:
         "panels": panels,
         "policy_text": policy_text,
         "rule_text": rule_text,
+        "spelling": spelling,
         "text": text,
     }
     return templates

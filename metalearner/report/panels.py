@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from typing import Any
+from xml.etree import ElementTree
 
 import pandas as pd
+from markupsafe import Markup
 
 import toolbox
 from metalearner.report.axis import Axis
@@ -41,6 +43,12 @@ class Importance:
     others_share: float
 
 
+@dataclass(frozen=True)
+class Drawing:
+    svg: Markup
+    width: int
+
+
 def board_of(model: Any) -> Board:
     board = model.leaderboard_
     ran, absent = board[board["status"] == "ok"], board[board["status"] != "ok"]
@@ -56,7 +64,7 @@ def board_of(model: Any) -> Board:
     # An error's message may quote a training row.
     reasons = absent["status"].str.replace(r"(?s)^failed.*", "failed", regex=True)
     names = {reason: list(group.index) for reason, group in absent.groupby(reasons, sort=False)}
-    axis = Axis.around(ran["score"], ran["low"], ran["high"])
+    axis = Axis.around(*(ran[column][leads] for column in ("score", "low", "high")))
     better_right = axis.flipped() if model.expected_score_.lower_is_better else axis
     return Board(ran[leads], ran[~leads], names, better_right)
 
@@ -74,9 +82,17 @@ def profile_of(model: Any) -> Profile | None:
 def importance_of(model: Any) -> Importance:
     shares = model.importance()["share"]
     shown = shares[shares >= NOTICEABLE].iloc[:COLUMNS]
+    if len(shown) == len(shares) - 1 > 0:  # the one left would take a line anyway
+        shown = shares
     return Importance(shown, len(shares) - len(shown), float(shares.iloc[len(shown) :].sum()))
 
 
-def drawing_of(model: Any) -> str | None:
-    """A comparator's rule has only its words."""
-    return None if model.task == "comparison" else model.export_rule("svg")
+def drawing_of(model: Any) -> Drawing | None:
+    """None for a rule that has only its words."""
+    if model.task == "comparison":
+        return None
+    try:
+        svg = model.export_rule("svg")
+    except ValueError:  # some hard rules fit no exported form
+        return None
+    return Drawing(Markup(svg), int(ElementTree.fromstring(svg).attrib["width"]))

@@ -19,8 +19,7 @@ def price_text(model: Any) -> str:
     row, score = simplicity.table.loc[simplicity.rule], model.expected_score_
     price = _gap(row["price"])
     if score.lower_is_better and simplicity.blend_loss > 0 and row["price"]:
-        ratio = row["loss"] / simplicity.blend_loss
-        price += ", or " + (text.share(abs(ratio - 1)) if ratio < 2 else _times(ratio))
+        price = f"{_ratio(row['loss'] / simplicity.blend_loss)}, or {price}"
     if math.isfinite(row["low"]) and row["low"] < row["high"]:
         price += f" (95% interval: {_gap(row['low'])} to {_gap(row['high'])})"
     lines = [
@@ -39,8 +38,10 @@ def _gap(price: float) -> str:
     return f"{text.number(abs(price))} {'worse' if price > 0 else 'better'}"
 
 
-def _times(ratio: float) -> str:
-    return f"{ratio:,.{int(ratio < 10)}f} times as high"
+def _ratio(ratio: float) -> str:
+    if ratio >= 2:
+        return f"{ratio:,.{int(ratio < 10)}f} times as high"
+    return f"{abs(ratio - 1):.1%} {'higher' if ratio > 1 else 'lower'}"
 
 
 def verdict_text(model: Any) -> str:

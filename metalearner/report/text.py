@@ -10,6 +10,7 @@ from metalearner.estimate import ExpectedScore
 from metalearner.report import rule_text
 from metalearner.report.policy_text import environment_text
 from metalearner.trust.rates import Diagnostics, Rate
+from toolbox.conditions import printable
 
 LISTED = 8
 
@@ -25,7 +26,7 @@ def number(value: float) -> str:
 
 def listing(items: list[str], most: int = LISTED) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
+    return ", ".join(map(printable, map(str, items[:most]))) + more
 
 
 def counted(count: int, noun: str) -> str:
@@ -132,14 +133,16 @@ def trust_text(model: Any) -> str:
         return f"The model is {used.index[0]}, {reason}."
     families = used.groupby(model.leaderboard_["family"]).sum().sort_values(ascending=False)
     shares = ", ".join(f"{family} {weight:.0%}" for family, weight in families.items())
-    return f"The model blends {len(used)} learners by how they did on held-out rows:\n  {shares}."
+    blends = f"The model blends {len(used)} learners by how they did on held-out rows."
+    return f"{blends}\nBy family: {shares}."
 
 
 def attention_text(model: Any) -> str:
     for name in model.weights_.index:
         attention = getattr(model.learners_[name], "attention_", None)
         if attention is not None and len(attention) > 1:
-            shares = [f"{column} {share:.0%}" for column, share in attention.nlargest(5).items()]
+            most = attention.nlargest(5).items()
+            shares = [f"{printable(str(column))} {part:.0%}" for column, part in most]
             return f"Columns that {name} attends to most:\n  {', '.join(shares)}"
     return ""
 
@@ -211,7 +214,7 @@ def label_rows(model: Any) -> list[list[str]]:
         score, most = blend.expected_score_, blend.weights_[blend.weights_ > 0][:3]
         figures = map(number, (score.value, score.baseline, blend.threshold_))
         trusted = ", ".join(f"{learner} {weight:.0%}" for learner, weight in most.items())
-        rows.append([name, f"{blend.meta_features_['rows']:,.0f}", *figures, trusted])
+        rows.append([printable(name), f"{blend.meta_features_['rows']:,.0f}", *figures, trusted])
     return rows
 
 
@@ -252,7 +255,8 @@ def results(model: Any) -> list[str]:
 
 def aim_text(model: Any) -> str:
     classes = getattr(model, "classes_", None)
-    aim = "a quantity" if classes is None else f"the classes {listing(list(map(str, classes)))}"
+    quantity = printable(getattr(model, "target_name_", None) or "a quantity")
+    aim = quantity if classes is None else f"the classes {listing(list(map(str, classes)))}"
     aim = "which of two objects is higher" if model.task == "comparison" else aim
     if getattr(model, "by_label_", None) is not None:
         return f"Predicts the labels {listing(model.labels_)}, from these columns:"

@@ -1,12 +1,27 @@
 """Whether a model is any good, for someone who knows no metric."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from metalearner.report import text
 
 BASELINE = "The baseline, which ignores the columns,"
+REAL_LEAD = "The model's lead is more than chance could explain."
+FAMILIAR = {
+    "MAE": (
+        "On new rows, expect predictions to be off by {} on average.",
+        BASELINE + " is off by {}.",
+    ),
+    "accuracy": ("Expect the right answer for {} of new rows.", BASELINE + " gets {} right."),
+    "accuracy by cell": (
+        "On new rows, expect {} of the labels to be right.",
+        BASELINE + " gets {} right.",
+    ),
+}
+UNFAMILIAR = ("On new rows, expect {metric} to be {}.", BASELINE + " gets {}.")
+PAIRS = ("Expect the right choice in {} of new pairs.", "Guessing gets {} right.")
 MEANINGS = {
     "log loss": "how far the probabilities are from what happened",
     "mean log loss": "how far the probabilities are from what happened",
@@ -48,24 +63,20 @@ def percent(value: float) -> str:
     return text.share(value)
 
 
+def spelling(metric: str) -> Callable[[float], str]:
+    return percent if metric in ("accuracy", "accuracy by cell") else text.number
+
+
 def _claims(model: Any) -> tuple[str, str]:
     """What to expect of the model and of the baseline, in the most familiar measure at hand."""
     score = model.expected_score_
     known = {**score.others, score.metric: (score.value, score.baseline)}
-    if "MAE" in known:
-        ours, trivial = map(text.number, known["MAE"])
-        return (
-            f"On new rows, expect predictions to be off by {ours} on average.",
-            f"{BASELINE} is off by {trivial}.",
-        )
-    if not (name := next((n for n in ("accuracy", "accuracy by cell") if n in known), None)):
-        ours, trivial = map(text.number, known[score.metric])
-        return f"On new rows, expect a {score.metric} of {ours}.", f"{BASELINE} gets {trivial}."
-    ours, trivial = map(percent, known[name])
-    if model.task == "comparison":
-        return f"Expect the right choice in {ours} of new pairs.", f"Guessing gets {trivial}."
-    what = "new rows" if name == "accuracy" else "the labels of new rows"
-    comparison = f"{BASELINE} gets {trivial} right."
-    if score.beats_baseline and known[name][0] < known[name][1] + 0.01:
-        comparison += f" The model's lead is in {score.metric}, not in the share of right answers."
-    return f"Expect the right answer for {ours} of {what}.", comparison
+    name = next((name for name in FAMILIAR if name in known), score.metric)
+    (value, baseline), (ours, trivial) = known[name], map(spelling(name), known[name])
+    claim, comparison = PAIRS if model.task == "comparison" else FAMILIAR.get(name, UNFAMILIAR)
+    comparison = comparison.format(trivial)
+    if score.beats_baseline:
+        shows = name == score.metric or (ours != trivial and (value < baseline) == (name == "MAE"))
+        elsewhere = f"The model's lead is in {score.metric}, and does not show in this figure."
+        comparison += f" {REAL_LEAD if shows else elsewhere}"
+    return claim.format(ours, metric=name), comparison

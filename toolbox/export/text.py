@@ -1,5 +1,7 @@
 """A rule in words."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from toolbox.conditions import GAP_POLICY, number_text, printable
@@ -17,6 +19,8 @@ from toolbox.export.rule import (
     Test,
 )
 
+ALIKE = 0.05  # probabilities this near each other share a line
+
 
 def to_text(rule: SimpleRule) -> str:
     """Values are shown to five digits and probabilities to two. All else is exact."""
@@ -31,16 +35,25 @@ def lines_of(rule: SimpleRule) -> list[str]:
 def sum_lines(rule: SimpleRule) -> list[str]:
     start = [f"start at {number_text(rule.start)}"] if rule.start or rule.tree is None else []
     pairs = (term_words(rule, term) for term in rule.terms)
-    return start + [f"{'+' * (size >= 0)}{number_text(size)} {words}" for size, words in pairs]
+    return start + [f"{signed(size)} {words}" for size, words in pairs]
+
+
+def signed(size: float) -> str:
+    return f"{'+' * (size >= 0)}{number_text(size)}"
 
 
 def term_words(rule: SimpleRule, term: Term) -> tuple[float, str]:
     """What is added, and when or by what it is multiplied."""
+    size, words, remark = term_parts(rule, term)
+    return size, f"{words} ({remark})" if remark else words
+
+
+def term_parts(rule: SimpleRule, term: Term) -> tuple[float, str, str]:
     if isinstance(term, Points):
-        return term.points, f"if {question(rule, term.condition)}"
+        return term.points, f"if {question(rule, term.condition)}", ""
     low, high, usual = map(number_text, (term.low, term.high, term.usual))
     name = printable(rule.inputs[term.feature].feature.name)
-    return term.rate, f"x {name} (held within {low} and {high}; {usual} if missing)"
+    return term.rate, f"x {name}", f"held within {low} and {high}; {usual} if missing"
 
 
 def question(rule: SimpleRule, test: Test, *, nested: bool = False) -> str:
@@ -53,15 +66,37 @@ def question(rule: SimpleRule, test: Test, *, nested: bool = False) -> str:
     return f"({joined})" if nested else joined
 
 
-def answer(rule: SimpleRule, leaf: Leaf) -> str:
+def answer(rule: SimpleRule, *leaves: Leaf) -> str:
+    """What the leaves agree on, with the range of its probability."""
     if not rule.classes:
-        return value_text(leaf.answer)
-    chosen = int(leaf.answer)
-    return f"{printable(str(rule.classes[chosen]))} ({leaf.chances[chosen]:.0%})"
+        return value_text(leaves[0].answer)
+    chosen = int(leaves[0].answer)
+    chances = [leaf.chances[chosen] for leaf in leaves]
+    ends = dict.fromkeys(f"{end(chances):.0%}" for end in (min, max))
+    return f"{printable(str(rule.classes[chosen]))} ({' to '.join(ends)})"
 
 
 def value_text(value: float) -> str:
     return np.format_float_positional(value, 5, fractional=False, trim="-")
+
+
+def band_rows(rule: SimpleRule, bands: Bands) -> list[tuple[str, Leaf, str]]:
+    """A name, a leaf and the answer for each run of bands that a reader need not tell apart."""
+    runs, cuts = [[bands.leaves[0]]], []
+    for cut, leaf in zip(bands.cuts, bands.leaves[1:], strict=True):
+        if not _alike(rule, [*runs[-1], leaf]):
+            runs.append([])
+            cuts.append(cut)
+        runs[-1].append(leaf)
+    names = band_names(replace(bands, cuts=tuple(cuts)))
+    return [(name, run[0], answer(rule, *run)) for name, run in zip(names, runs, strict=True)]
+
+
+def _alike(rule: SimpleRule, leaves: list[Leaf]) -> bool:
+    if not rule.classes:
+        return len({value_text(leaf.answer) for leaf in leaves}) == 1
+    chances = [leaf.chances[int(leaf.answer)] for leaf in leaves]
+    return len({leaf.answer for leaf in leaves}) == 1 and max(chances) - min(chances) <= ALIKE
 
 
 def band_names(bands: Bands) -> list[str]:
@@ -91,8 +126,7 @@ def _tree_lines(rule: SimpleRule, node: Node) -> list[str]:
     if isinstance(node, Leaf):
         return [answer(rule, node)]
     if isinstance(node, Bands):
-        pairs = zip(band_names(node), node.leaves, strict=True)
-        return [f"{name}: {answer(rule, leaf)}" for name, leaf in pairs]
+        return [f"{name}: {text}" for name, _, text in band_rows(rule, node)]
 
     def under(head: str, child: Node) -> list[str]:
         body = _tree_lines(rule, child)
