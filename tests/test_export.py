@@ -1,6 +1,7 @@
 """Exported rules are run, and have to predict as the model does."""
 
 import datetime
+import re
 import sqlite3
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from tests.exports import assert_alike, drawn, in_python, in_sqlite
 from tests.tables import mixed_table, table_for
 from toolbox import export
 from toolbox.conditions import Condition
-from toolbox.export.rule import Leaf, SimpleRule, chain
+from toolbox.export.rule import Bands, Leaf, SimpleRule, Slope, chain
 from toolbox.export.sql_cells import literal
 from toolbox.heuristics import LinearRuleRegressor, WrittenTreeClassifier
 from toolbox.problem import prepare
@@ -236,3 +237,36 @@ def test_the_text_the_table_and_the_drawing_of_a_known_rule():
         *("age > 1.5?", "yes", "ill (90%)", "no", "<b> is 'y'?", "yes", "well (80%)", "no"),
         "ill (30%)",
     ]
+
+
+def banded(leaves):
+    inputs = CartClassifier().fit([[1], [2]], [0, 1]).simple_rule().inputs
+    bands = Bands(tuple(range(len(leaves) - 1)), tuple(leaves))
+    return SimpleRule(inputs, ("a", "b"), bands, (Slope(1, 0, -99, 99, 0),))
+
+
+def test_like_bands_share_a_line_except_in_the_table():
+    chances = [0.001, 0.01, 0.04, 0.3, 0.49, 0.51, 0.99, 0.991]
+    rule = banded([Leaf(int(p > 0.5), (1 - p, p)) for p in chances])
+    assert export.to_text(rule).splitlines()[1:] == [
+        "total up to 2: a (96% to 99.9%)",
+        "total above 2, up to 3: a (70%)",
+        "total above 3, up to 4: a (51%)",
+        "total above 4, up to 5: b (51%)",
+        "total above 5: b (99%)",
+    ]
+    assert drawn(rule)[-2:] == ["total above 5", "b (99%)"]
+    assert export.to_table(rule)["probability"].count() == len(chances)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.floats(0.02, 0.98), min_size=2, max_size=14))
+def test_the_printed_band_of_any_total_has_its_class_and_probability(chances):
+    rule = banded([Leaf(int(p > 0.5), (1 - p, p)) for p in chances])
+    lines, module = export.to_text(rule).splitlines()[1:], in_python(rule)
+    tops = [float(top[1]) if (top := re.search(r"up to (\d+)", one)) else np.inf for one in lines]
+    for total in range(len(chances)):
+        said = lines[np.searchsorted(tops, total)].split(": ")[1]
+        ends = [int(end) for end in re.findall(r"\d+", said)]
+        assert said[0] == module["predict"]([total])
+        assert ends[0] - 0.51 <= 100 * max(module["predict_proba"]([total])) <= ends[-1] + 0.51

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from metalearner.pipeline import Adaptive
 from metalearner.report import panels, policy_text, rule_text, text
 from metalearner.report.axis import Axis
-from metalearner.report.verdict import MEANINGS, percent, spelling, verdict_of
+from metalearner.report.verdict import MEANINGS, spelling, verdict_of
 from metalearner.trust.background import MAX_COLUMNS
 from toolbox.export.legible import legible
+from toolbox.export.text import percent
 
 
 def report_html(

@@ -81,5 +81,5 @@ def paragraph(model: Any) -> str:
 def size_text(model: Any, rule: str) -> str:
     size = model.simplicity_.table["conditions"][rule]
     if model.task == "comparison":
-        return f"{size:g} cue{'s' * bool(size != 1)} looked up for a pair"
+        return f"{size:g} cue{'s' * bool(size != 1)} per pair"
     return text.counted(int(size), "condition")

@@ -11,6 +11,7 @@ from metalearner.report import rule_text
 from metalearner.report.policy_text import environment_text
 from metalearner.trust.rates import Diagnostics, Rate
 from toolbox.conditions import printable
+from toolbox.export.text import percent
 
 LISTED = 8
 
@@ -163,8 +164,7 @@ def threshold_text(model: Any) -> str:
 
 
 def share(value: float) -> str:
-    """A percentage that is 0% only for none at all."""
-    return "" if math.isnan(value) else "<1%" if 0 < value < 0.01 else f"{value:.0%}"
+    return "" if math.isnan(value) else percent(value)
 
 
 def knowledge_text(model: Any) -> str:

@@ -1,11 +1,11 @@
 """Whether a model is any good, for someone who knows no metric."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from metalearner.report import text
+from toolbox.export.text import percent
 
 BASELINE = "The baseline, which ignores the columns,"
 REAL_LEAD = "The model's lead is more than chance could explain."
@@ -22,6 +22,7 @@ FAMILIAR = {
 }
 UNFAMILIAR = ("On new rows, expect {metric} to be {}.", BASELINE + " gets {}.")
 PAIRS = ("Expect the right choice in {} of new pairs.", "Guessing gets {} right.")
+FLAWLESS = "Every held-out answer was right, though new ones may not all be."
 MEANINGS = {
     "log loss": "how far the probabilities are from what happened",
     "mean log loss": "how far the probabilities are from what happened",
@@ -50,19 +51,6 @@ def verdict_of(model: Any) -> Verdict:
     return Verdict("doubtful" if cautions else "good", headline, comparison, cautions)
 
 
-def percent(value: float) -> str:
-    """Whole, except near the ends: only what never fails is 100%.
-
-    >>> [percent(value) for value in (0.916, 0.9962, 0.99999, 1.0)]
-    ['92%', '99.6%', '99.9%', '100%']
-    """
-    if math.isnan(value):
-        return "unknown"
-    if 0.99 < round(value, 12) < 1:
-        return f"{min(value, 0.999):.1%}"
-    return text.share(value)
-
-
 def spelling(metric: str) -> Callable[[float], str]:
     return percent if metric in ("accuracy", "accuracy by cell") else text.number
 
@@ -75,6 +63,8 @@ def _claims(model: Any) -> tuple[str, str]:
     (value, baseline), (ours, trivial) = known[name], map(spelling(name), known[name])
     claim, comparison = PAIRS if model.task == "comparison" else FAMILIAR.get(name, UNFAMILIAR)
     comparison = comparison.format(trivial)
+    if spelling(name) is percent and value == 1:
+        claim = FLAWLESS
     if score.beats_baseline:
         shows = name == score.metric or (ours != trivial and (value < baseline) == (name == "MAE"))
         elsewhere = f"The model's lead is in {score.metric}, and does not show in this figure."

@@ -1,5 +1,6 @@
 """A rule as a drawing: a sum is a ledger, and in a tree yes leads to the right and no down."""
 
+import re
 import textwrap
 import unicodedata
 from dataclasses import dataclass, field
@@ -79,7 +80,7 @@ class _Canvas:
         for amount, words, remark in rows:
             style = {"fill": TAKES if amount.startswith("-") else ADDS, "font_weight": "bold"}
             self.add("text", amount, x=column, y=y + LINE + 1, text_anchor="end", **style)
-            y = self.words(column + 12, y + 6, words)[1]
+            y = self.words(column + 12, y + 6, re.sub("^x", "\N{MULTIPLICATION SIGN}", words))[1]
             y = self.words(column + 12, y, remark, small=True)[1] + 6
             edges.append(y)
         for edge in edges:

@@ -72,8 +72,21 @@ def answer(rule: SimpleRule, *leaves: Leaf) -> str:
         return value_text(leaves[0].answer)
     chosen = int(leaves[0].answer)
     chances = [leaf.chances[chosen] for leaf in leaves]
-    ends = dict.fromkeys(f"{end(chances):.0%}" for end in (min, max))
+    ends = dict.fromkeys(percent(end(chances)) for end in (min, max))
     return f"{printable(str(rule.classes[chosen]))} ({' to '.join(ends)})"
+
+
+def percent(share: float) -> str:
+    """Whole, but 0% and 100% only for none and for all.
+
+    >>> [percent(share) for share in (0, 0.001, 0.916, 0.9962, 0.99999, 1)]
+    ['0%', '<1%', '92%', '99.6%', '99.9%', '100%']
+    """
+    if np.isnan(share):
+        return "unknown"
+    if 0.995 <= round(share, 12) < 1:
+        return f"{min(share, 0.999):.1%}"
+    return "<1%" if 0 < round(share, 12) < 0.01 else f"{share:.0%}"
 
 
 def value_text(value: float) -> str:
