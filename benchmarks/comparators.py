@@ -1,6 +1,9 @@
 """Every comparator's accuracy on a folder of environments, averaged over training sizes.
 
 python -m benchmarks.comparators FOLDER [--partitions 30]
+
+On an environment that the shipped policy learned from, the adaptive comparators use a policy that
+was learned again without its family.
 """
 
 import argparse
@@ -11,6 +14,7 @@ import pandas as pd
 import environments
 import toolbox
 from metalearner import AdaptiveComparator
+from metalearner.studies.contestants import hold_out
 from toolbox.comparison import read_objects
 
 SIZES = (5, 10, 20, 40, 80)
@@ -19,6 +23,7 @@ LEAST_TESTED = 5
 
 def accuracies(environment, models, partitions):
     objects, rng = read_objects(environment.cues, environment.criterion), np.random.default_rng(0)
+    models = {name: hold_out(model, environment.name)[0] for name, model in models.items()}
     for size in (size for size in SIZES if size <= len(objects) - LEAST_TESTED):
         for _ in range(partitions):
             train, test = map(objects.take, np.split(rng.permutation(len(objects)), [size]))

@@ -1,5 +1,6 @@
 """The `replicate` command."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,8 @@ def replicate(name: str, out: Path | None, plot: Path | None, **settings: Any) -
     inputs = [settings["data"]] if settings["data"] else []
     with one_line_errors():
         check_outputs(inputs, out=out, plot=plot, store=settings["store"])
-        with resumable(settings.pop("store")) as store:
+        keeping: Any = nullcontext if name in replications.UNDIVIDED else resumable
+        with keeping(settings.pop("store")) as store:
             result = replications.replicate(name, store=store, **settings)
             click.echo(result)
             if out:

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from metalearner.cli.errors import one_line_errors
-from metalearner.cli.options import learners_option, listed
+from metalearner.cli.options import OUTPUT, learners_option, listed
 from metalearner.cli.outputs import check_outputs, plot_option, table_file, write_table
 from metalearner.cli.reading import reading_options
-from metalearner.cli.runs import FILE, resumable, run_options
+from metalearner.cli.runs import TASK, resumable, run_options
 
 # The function that runs each kind of study, and the one that words its result.
 KINDS = {
@@ -33,7 +33,7 @@ def _numbers(context: click.Context, parameter: click.Parameter, given: tuple[st
 @click.option("--objects", metavar="COLUMN", help="A file's names of objects, if not 'name'.")
 @click.option("--categorical", multiple=True, metavar="COLUMN", help="Its numbers are codes.")
 @click.option("--binary", is_flag=True, help="Split each numeric cue at its median.")
-@click.option("--task", type=click.Choice(["classification", "regression", "comparison"]))
+@click.option("--task", type=TASK)
 @learners_option(help="Names or families from the registry, or adaptive.")
 @click.option(
     "--sizes",
@@ -45,7 +45,7 @@ def _numbers(context: click.Context, parameter: click.Parameter, given: tuple[st
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
 @click.option(
     "--out",
-    type=FILE,
+    type=OUTPUT,
     callback=table_file,
     help="Write the results to this CSV, Excel or Parquet file.",
 )
@@ -82,6 +82,7 @@ def _study(
 ) -> Any:
     from metalearner.cli.sources import Reading, from_catalogue
     from metalearner.studies.design import choose_task
+    from metalearner.tuning.unseen import held_out_text
 
     names = ["target", "objects", "categorical", "binary", "download", "reading"]
     reading = Reading(*map(options.pop, names))
@@ -93,6 +94,8 @@ def _study(
         task = choose_task(found, learners, "regression" if predicts else "comparison")
         click.echo(f"Task: {task}. --task overrides this.")
     reading.describe(found, task)
+    if "adaptive" in (learners or ()) and (held_out := held_out_text(task, found)):
+        click.echo(held_out)
     run, text = (resolve_name(f"metalearner.studies.{name}") for name in KINDS[kind])
     given = {name: value for name, value in options.items() if value is not None}
     result = run(found, task=task, **given)

@@ -6,8 +6,8 @@ rows are only added, so a kill or a second writer loses nothing.
 
 import io
 import json
+import os
 import sqlite3
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,9 +16,12 @@ from uuid import uuid4
 
 import numpy as np
 
+from metalearner.studies.store import write_ahead
+
 FORMAT = 1
 KIND = "adaptive-toolbox experience"
 NOTE, DATABASE = "experience.json", "runs.sqlite"
+FAILED = "failed: "
 SKIPPED = "skipped: "  # begins the status of a learner that objected to a sample
 
 # `environments` and `learners` say which data and which versions are the current ones.
@@ -54,12 +57,29 @@ def pack(**arrays: Any) -> bytes:
 
 
 def unpack(packed: bytes) -> dict[str, Any]:
-    return dict(np.load(io.BytesIO(packed)))
+    try:
+        return dict(np.load(io.BytesIO(packed)))
+    except Exception as error:  # a damaged archive fails in many ways
+        raise sqlite3.DatabaseError("some predictions cannot be read") from error
 
 
 def put(database: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> None:
     marks = ", ".join("?" * len(row))
     database.execute(f"REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks})", [*row.values()])
+
+
+def put_run(database: sqlite3.Connection, row: Mapping[str, Any]) -> None:
+    """A run that worked stays, whatever a second writer makes of the same."""
+    query = """SELECT 1 FROM runs
+        WHERE episode=:episode AND learner=:learner AND version=:version AND status='ok'"""
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if not database.execute(query, dict(row)).fetchone():
+            put(database, "runs", row)
+
+
+def own_files(folder: Path) -> list[Path]:
+    return [folder / name for name in (NOTE, DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")]
 
 
 def start_folder(folder: Path) -> None:
@@ -68,7 +88,7 @@ def start_folder(folder: Path) -> None:
         raise ValueError(f"{folder} is a file. Experience is kept in a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
-    if names and NOTE not in names:
+    if names and not (folder / NOTE).exists():
         raise ValueError(f"{folder} holds other files, and no {NOTE}. Name a new or empty folder.")
     if not names:
         partial = folder / f".{uuid4().hex}"
@@ -82,7 +102,7 @@ def check_folder(folder: Path) -> None:
         ours, written = note["kind"] == KIND, int(note["format"])
     except (FileNotFoundError, NotADirectoryError):
         raise ValueError(f"{folder} holds no experience: it has no {NOTE}.") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, OverflowError):
         ours = False
     if not ours:
         raise ValueError(f"{folder / NOTE} is damaged, or is not from adaptive-toolbox.")
@@ -102,16 +122,40 @@ def connect(folder: Path, *, writing: bool = False) -> Iterator[sqlite3.Connecti
     if not writing and not path.exists():
         raise ValueError(f"{folder} has no {DATABASE}. Record some runs, or restore that file.")
     try:
-        with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as database:
+        with closing(_open(path, writing)) as database:
+            if not writing:
+                database.execute("BEGIN")  # all that is read is of one moment
+            _check_database(database, path)
             if writing:
                 database.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
-                database.execute("PRAGMA journal_mode=WAL")
-                database.execute("PRAGMA synchronous=NORMAL")  # no wait for the disk after a run
+                write_ahead(database)
             yield database
-    except (sqlite3.DatabaseError, zipfile.BadZipFile) as error:
+    except sqlite3.DatabaseError as error:
         trouble = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
         if trouble.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
             raise ValueError(
                 f"{folder / DATABASE} is damaged: {error}. Restore it, or record in a new folder."
             ) from error
         raise OSError(f"Cannot use {folder / DATABASE}: {error}.") from error
+
+
+def _open(path: Path, writing: bool) -> sqlite3.Connection:
+    options = ""
+    if not writing and not all(map(_writable, (path, path.parent))):
+        # Even to read, SQLite makes files beside the database, unless it is told that nothing
+        # can change. If they are there, a writer is at work or was killed, and they hold runs.
+        options = "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
+    return sqlite3.connect(path.as_uri() + options, timeout=120, isolation_level=None, uri=True)
+
+
+def _writable(path: Path) -> bool:
+    return os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)
+
+
+def _check_database(database: sqlite3.Connection, path: Path) -> None:
+    names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    if names and not {"episodes", "runs", "results"} <= names:
+        raise sqlite3.DatabaseError("it is another program's database")
+    # SQLite would fill the rest of a page that is cut short with zeros.
+    if path.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0]:
+        raise sqlite3.DatabaseError("it is cut short")

@@ -27,7 +27,10 @@ def read_measures(
     """By group of meta-features: their values, and the seconds that they took."""
     query = "SELECT measure_group, measured, seconds FROM measures WHERE episode=? ORDER BY 1"
     found = database.execute(query, [episode])
-    return {group: (json.loads(values), seconds) for group, values, seconds in found}
+    try:
+        return {group: (json.loads(values), seconds) for group, values, seconds in found}
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("some meta-features cannot be read") from error
 
 
 def read_episodes(database: sqlite3.Connection, task: str) -> Iterator[Episode]:

@@ -1,31 +1,36 @@
 """What learners did on many environments, kept in a folder."""
 
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence, Sized
+from functools import cache
 from numbers import Integral
+from operator import length_hint
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from metalearner.experience import recording
-from metalearner.experience.database import connect, put
+from metalearner.experience.database import FAILED, SKIPPED, connect
 from metalearner.experience.episodes import read_episodes, read_measures
+from metalearner.experience.recorder import Recorder, Request
+from metalearner.experience.recording import Wanted
 from metalearner.experience.replay import Episode
-from metalearner.experience.samples import MAX_ROWS, Source, data_hash, draw, training_sizes
-from metalearner.lineup import resolve
-from metalearner.studies.runner import QUIET_SECONDS, Job, Runner
+from metalearner.experience.samples import MAX_ROWS, Source
+from metalearner.lineup import as_list
+from metalearner.studies.runner import Runner, progress_bar
 
 MAX_SECONDS = 10.0
 PLACE = ["environment", "family", "task", "size", "repeat"]
+AMOUNTS = ["loss", "validated_loss", "baseline", "seconds", "estimate"]
 
 
 class Experience:
     """For each environment, training size and learner: predictions, loss and cost.
 
     `folder` is made when something is first recorded. Only what is new or changed runs again.
+    `tally` counts the last recording's runs: `made`, `reused`, and `too slow` to be made.
 
     >>> import tempfile
     >>> from environments import linear_environment
@@ -38,10 +43,11 @@ class Experience:
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
+        self.tally: Counter[str] = Counter()
 
     def record(
         self,
-        sources: Iterable[Source],
+        sources: Source | Iterable[Source],
         *,
         learners: Any = None,
         measures: Sequence[str] | None = None,
@@ -49,33 +55,41 @@ class Experience:
         repeats: int = 1,
         max_rows: int = MAX_ROWS,
         max_seconds: float = MAX_SECONDS,
+        retry_failed: bool = False,
         n_jobs: int | None = -1,
+        scheduler: str | None = None,
         progress: bool = True,
     ) -> Self:
         """Run the learners on `repeats` draws of each training size from each source.
 
         `learners` is as for `AdaptiveClassifier`. One that is estimated to take more than
         `max_seconds` on a draw is not run there. `measures` names groups of meta-features: by
-        default all that a policy may read.
+        default all that a policy may read. A run that failed is made again only with
+        `retry_failed`. `scheduler` is the address of a Dask scheduler to run on.
         """
-        sources = list(sources)
-        _check(sources, [repeats, max_rows, *(sizes or [])])
-        entries = {task: resolve(learners, task) for task in {one.task for one in sources}}
-        with connect(self.folder, writing=True) as database:
-            wanted = {
-                task: recording.Wanted.noted(database, task, some, measures, max_seconds)
-                for task, some in entries.items()
-            }
-            jobs: list[Job[recording.Row]] = []
-            for source in tqdm(
-                sources, "Checking", unit=" tables", disable=not progress, delay=QUIET_SECONDS
-            ):
-                some = training_sizes(source, sizes, max_rows)
-                jobs += _missing(database, source, some, repeats, wanted[source.task])
-            for _, (table, row) in Runner(n_jobs, progress=progress).stream(
-                jobs, "Recording", "runs"
-            ):
-                put(database, table, row)
+        sources = [sources] if isinstance(sources, Source) else sources
+        sizes = None if sizes is None else np.ravel(sizes).tolist()
+        counts = [repeats, max_rows, *(sizes or [])]
+        if not all(isinstance(count, Integral) and int(count) > 0 for count in counts):
+            raise ValueError("sizes, repeats and max_rows must be whole numbers above zero.")
+        learners = None if learners is None else as_list(learners)
+        groups = [measures] if isinstance(measures, str) else measures
+        wanted = cache(lambda task: Wanted.of(task, learners, groups, max_seconds, retry_failed))
+        request, total = Request(wanted, sizes, repeats, max_rows), length_hint(sources) or None
+        if isinstance(sources, Sized):  # a slip in the last is found before hours of work
+            with progress_bar("Checking", "tables", progress, total) as bar:
+                for _ in request.checked(sources):
+                    bar.update()
+        runner, self.tally = Runner(n_jobs, progress=False, scheduler=scheduler), Counter()
+        runner.run([])  # and so is one in the scheduler's address
+        with (
+            connect(self.folder, writing=True) as database,
+            progress_bar("Recording", "tables", progress, total) as bar,
+        ):
+            recorder = Recorder(database, request, runner, bar, self.tally)
+            for source, some in request.checked(sources):
+                recorder.add(source, some)
+            recorder.run()
         return self
 
     def to_frame(self, *, meta_features: bool = False) -> pd.DataFrame:
@@ -85,24 +99,35 @@ class Experience:
         best constant's, and `seconds` is processor time.
         """
         with connect(self.folder) as database:
-            frame = pd.read_sql(
-                f"SELECT * FROM results ORDER BY {', '.join(PLACE)}, learner", database
-            )
+            rows = database.execute(f"SELECT * FROM results ORDER BY {', '.join(PLACE)}, learner")
+            frame = pd.DataFrame(rows.fetchall(), columns=[name for name, *_ in rows.description])
             if meta_features:
-                measured = {
-                    key: {
-                        n: v
-                        for values, _ in read_measures(database, key).values()
-                        for n, v in values.items()
-                    }
-                    for key in frame["episode"].unique()
-                }
-                frame = frame.join(
-                    pd.DataFrame.from_dict(measured, orient="index"),
-                    on="episode",
-                    rsuffix="_measure",
-                )
-        return frame.drop(columns="episode")
+                measured: dict[str, dict[str, float]] = {}
+                for key in frame["episode"].unique():
+                    for values, _ in read_measures(database, key).values():
+                        measured.setdefault(key, {}).update(values)
+                table = pd.DataFrame.from_dict(measured, orient="index")
+                taken = {name: f"{name}_measure" for name in frame}
+                frame = frame.join(table.rename(columns=taken), on="episode")
+        return frame.drop(columns="episode").astype(dict.fromkeys(AMOUNTS, float))
+
+    def summary(self) -> pd.DataFrame:
+        """By task: how many environments, families, draws and learners, and how the runs ended."""
+        frame = self.to_frame()
+        status = frame["status"].astype(str)
+        tasks = frame.assign(
+            draw=~frame.duplicated(PLACE),
+            worked=status == "ok",
+            failed=status.str.startswith(FAILED),
+            skipped=status.str.startswith(SKIPPED),
+        ).groupby("task")
+        return tasks.agg(
+            environments=("environment", "nunique"),
+            families=("family", "nunique"),
+            draws=("draw", "sum"),
+            learners=("learner", "nunique"),
+            **{name: (name, "sum") for name in ("worked", "failed", "skipped", "seconds")},
+        )
 
     def episodes(self, task: str) -> list[Episode]:
         """Each draw of a task with all its predictions, as `replay` takes it."""
@@ -111,40 +136,3 @@ class Experience:
 
     def __repr__(self) -> str:
         return f"Experience({str(self.folder)!r})"
-
-
-def _check(sources: list[Source], counts: list[Any]) -> None:
-    if not sources or not all(isinstance(one, Source) for one in sources):
-        raise TypeError("record takes a list of one or more Source(environment, task).")
-    if not all(isinstance(count, Integral) and int(count) > 0 for count in counts):
-        raise ValueError("sizes, repeats and max_rows must be whole numbers above zero.")
-    named = pd.Index([(one.name, one.task) for one in sources])
-    if named.has_duplicates:
-        name, task = named[named.duplicated()][0]
-        raise ValueError(f"Two sources for {task} are named {name!r}. Give each its own name.")
-
-
-def _missing(
-    database: sqlite3.Connection,
-    source: Source,
-    sizes: list[int],
-    repeats: int,
-    wanted: recording.Wanted,
-) -> Iterator[Job[recording.Row]]:
-    hashed, trouble, usable = data_hash(source.environment), "", False
-    for sample in draw(source, hashed, sizes, repeats):
-        try:
-            episode = recording.note_episode(database, source, hashed, sample)
-        except ValueError as error:  # so few rows can be all alike by chance
-            trouble = str(error)
-            continue
-        usable = True
-        yield from wanted.missing(database, sample, episode)
-    if not usable:
-        cause = trouble or (
-            "No training size fits: each needs half as many rows again to test on, "
-            "and three rows for each class."
-        )
-        raise ValueError(f"{source.name} cannot be recorded for {source.task}. {cause}")
-    about = {"environment": source.name, "task": source.task, "data_hash": hashed}
-    put(database, "environments", about | {"family": source.family or source.name})

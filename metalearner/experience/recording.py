@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,11 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metalearner.experience.database import SKIPPED, pack, put
+from metalearner.experience.database import FAILED, SKIPPED, pack, put, put_run
 from metalearner.experience.judging import loss_on, validated_loss
 from metalearner.experience.samples import Exam, Sample, Source, digest, set_exam
 from metalearner.features import catalogue, measure
-from metalearner.lineup import candidate_for
+from metalearner.features.registry import Measure, own_measures, restore_measures
+from metalearner.lineup import candidate_for, resolve
+from metalearner.studies.contestants import Registries
 from metalearner.studies.fingerprint import settings_digest
 from metalearner.studies.runner import Job
 from metalearner.trials import run_trial
@@ -35,7 +38,13 @@ def policy_measures(task: str) -> pd.DataFrame:
 
 def version_of(entry: Entry, task: str) -> str:
     """The version that the registry states, and a digest of the settings and any user's code."""
-    return f"{entry.version}-{settings_digest(entry.estimators[task])[:10]}"
+    try:
+        return f"{entry.version}-{settings_digest(entry.estimators[task])[:10]}"
+    except ValueError as error:
+        raise ValueError(
+            f"{entry.name} refers to something that cannot be pickled, so a change in it could not "
+            f"be noticed: {error.__cause__}. Make that object inside its fit."
+        ) from error
 
 
 def note_episode(database: sqlite3.Connection, source: Source, hashed: str, sample: Sample) -> str:
@@ -67,22 +76,10 @@ class Wanted:
     learners: list[tuple[Entry, str]]  # with their versions
     groups: dict[str, tuple[list[str], str]]  # their measures, and a version of the whole
     max_seconds: float
+    retry_failed: bool
 
     @classmethod
-    def noted(
-        cls,
-        database: sqlite3.Connection,
-        task: str,
-        entries: Sequence[Entry],
-        measures: Sequence[str] | None,
-        max_seconds: float,
-    ) -> "Wanted":
-        """These versions of the learners become the database's current ones."""
-        learners = [(entry, version_of(entry, task)) for entry in entries]
-        for entry, version in learners:
-            about = {"learner": entry.name, "task": task, "learner_family": entry.family}
-            facts = {"offers_rule": entry.offers_rule(task), "startup": entry.startup}
-            put(database, "learners", about | facts | {"version": version})
+    def of(cls, task: str, learners: Any, measures: Sequence[str] | None, *limits: Any) -> "Wanted":
         known = catalogue(task) if measures else policy_measures(task)
         if strange := set(measures or ()) - set(known["group"]):
             raise ValueError(
@@ -94,9 +91,17 @@ class Wanted:
             for group, rows in known.groupby("group")
             if not measures or group in (*measures, known["group"]["rows"])
         }
-        return cls(learners, groups, max_seconds)
+        versions = [(entry, version_of(entry, task)) for entry in resolve(learners, task)]
+        return cls(versions, groups, *limits)
 
-    def missing(
+    def make_current(self, database: sqlite3.Connection, task: str) -> None:
+        """From now on, results are those of these versions of the learners."""
+        for entry, version in self.learners:
+            about = {"learner": entry.name, "task": task, "learner_family": entry.family}
+            facts = {"offers_rule": entry.offers_rule(task), "startup": entry.startup}
+            put(database, "learners", about | facts | {"version": version})
+
+    def missing_measures(
         self, database: sqlite3.Connection, sample: Sample, episode: str
     ) -> Iterator[Job[Row]]:
         query = "SELECT measure_group, version FROM measures WHERE episode=?"
@@ -104,24 +109,35 @@ class Wanted:
         for group, (names, version) in self.groups.items():
             if (group, version) not in measured:
                 row = {"episode": episode, "measure_group": group, "version": version}
-                yield Job(partial(_measure, sample, names, row))
-        done = set(database.execute("SELECT learner, version FROM runs WHERE episode=?", [episode]))
-        for entry, version in self.learners:
-            if (entry.name, version) not in done:
-                row = {"episode": episode, "learner": entry.name, "version": version}
-                yield from self._run_or_skip(database, sample, entry, row)
+                yield Job(partial(_measure, sample, names, own_measures(), row))
 
-    def _run_or_skip(
-        self, database: sqlite3.Connection, sample: Sample, entry: Entry, row: dict[str, Any]
+    def missing_runs(
+        self, database: sqlite3.Connection, sample: Sample, episode: str, tally: Counter[str]
     ) -> Iterator[Job[Row]]:
-        candidate = candidate_for(entry, set_exam(sample).problem)
-        if candidate.objection:
-            put(database, "runs", row | {"status": SKIPPED + candidate.objection, "seconds": 0})
-        elif (candidate.cost or 0) <= self.max_seconds:
-            yield Job(partial(_run, sample, entry, row | {"estimate": candidate.cost}))
+        """`tally` counts the runs that are `reused`, and those that are `too slow` to make."""
+        query = "SELECT learner, version, status FROM runs WHERE episode=?"
+        statuses = {(name, v): status for name, v, status in database.execute(query, [episode])}
+        # An objection is heard afresh, since a learner that is asked for by name raises none.
+        unsettled = (SKIPPED, FAILED) if self.retry_failed else SKIPPED
+        for entry, version in self.learners:
+            status = statuses.get((entry.name, version))
+            if status and not status.startswith(unsettled):
+                tally["reused"] += 1
+                continue
+            row = {"episode": episode, "learner": entry.name, "version": version}
+            candidate = candidate_for(entry, set_exam(sample).problem)
+            if candidate.objection:
+                if status != SKIPPED + candidate.objection:
+                    put_run(database, row | {"status": SKIPPED + candidate.objection, "seconds": 0})
+            elif (candidate.cost or 0) > self.max_seconds:
+                tally["too slow"] += 1
+            else:
+                needed = Registries.needed_by([entry.estimators[sample.task]])
+                yield Job(partial(_run, sample, entry, needed, row | {"estimate": candidate.cost}))
 
 
-def _measure(sample: Sample, names: list[str], row: dict[str, Any]) -> Row:
+def _measure(sample: Sample, names: list[str], own: dict[str, Measure], row: dict[str, Any]) -> Row:
+    restore_measures(own)
     problem = set_exam(sample).problem
     started = time.thread_time()
     values = measure(problem, names).to_dict()
@@ -131,7 +147,9 @@ def _measure(sample: Sample, names: list[str], row: dict[str, Any]) -> Row:
     }
 
 
-def _run(sample: Sample, entry: Entry, row: dict[str, Any]) -> Row:
+def _run(sample: Sample, entry: Entry, registries: Registries | None, row: dict[str, Any]) -> Row:
+    if registries:
+        registries.adopt()
     exam = set_exam(sample)
     if entry.startup and (entry.name, sample.task) not in _STARTED:
         _STARTED.add((entry.name, sample.task))
@@ -152,7 +170,7 @@ def _examined(exam: Exam, learner: Any, out_of_fold: Any) -> dict[str, Any]:
         if not np.isfinite(test).all():
             raise ValueError("It predicted NaN or infinity.")
     except Exception as error:  # as in a fit, one learner's fault must not cost the others
-        return {"status": f"failed: {type(error).__name__}: {error}"}
+        return {"status": " ".join(f"{FAILED}{type(error).__name__}: {error}".split())}
     return {
         "loss": loss_on(task, exam.answers, test),
         "validated_loss": validated_loss(task, truth, out_of_fold),

@@ -37,6 +37,12 @@ class Source:
     task: Task
     family: str = ""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.environment, Environment):
+            raise TypeError("A Source takes an Environment. Make one with Environment(X, y).")
+        if self.task not in SIZES:
+            raise ValueError(f"task must be one of {tuple(SIZES)}, not {self.task!r}.")
+
     @property
     def name(self) -> str:
         return self.environment.name

@@ -1,6 +1,6 @@
 """Which measures there are: the built-in ones, and those that a user adds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
@@ -134,6 +134,17 @@ def unregister_measure(name: str) -> None:
         raise ValueError(f"{name!r} is built in. To leave it out, name the measures that you want.")
     for member in own:
         del _MEASURES[member]
+
+
+def own_measures() -> dict[str, Measure]:
+    """Those that the user has registered."""
+    return {name: one for name, one in _MEASURES.items() if name not in _BUILT_IN}
+
+
+def restore_measures(own: Mapping[str, Measure]) -> None:
+    """Make the user's measures what `own_measures()` gave, as a worker process must."""
+    global _MEASURES
+    _MEASURES = _BUILT_IN | dict(own)
 
 
 def _groups() -> set[str]:

@@ -1,14 +1,18 @@
-"""The learners of a study: their names, their task and their seeds."""
+"""The learners of a study: their names, their task, their seeds and what they may know."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 from sklearn.base import clone, is_classifier, is_regressor
 
 import metalearner
+from metalearner.features.registry import Measure, own_measures, restore_measures
 from metalearner.lineup import as_list, readable_name
 from metalearner.pipeline import Adaptive
+from metalearner.policy import Policy
+from metalearner.tuning.unseen import known_families, policy_without
 from toolbox import registry
 from toolbox.comparison import ClassifierComparator, RegressorComparator
 from toolbox.comparison.base import PairEstimator
@@ -114,16 +118,46 @@ def is_built_in_comparator(estimator: Any) -> bool:
     return isinstance(estimator, PairEstimator) and module.startswith(("toolbox.", "metalearner."))
 
 
-def registry_for(learners: Iterable[Any]) -> list[registry.Entry]:
-    """The registry as it is now, if any of the learners is adaptive and so depends on it."""
-    parts = (part for learner in learners for part in _parts(learner))
-    return registry.entries() if any(isinstance(part, Adaptive) for part in parts) else []
+def adaptive_parts(learner: Any) -> list[Any]:
+    """The learner if it is adaptive, and any such within it."""
+    return [part for part in _parts(learner) if isinstance(part, Adaptive)]
 
 
-def adopt_registry(entries: list[registry.Entry]) -> None:
-    """Another process has only the built-in entries, or those of an earlier study."""
-    if entries and list(map(id, entries)) != list(map(id, registry.entries())):
-        registry.restore(entries)
+@dataclass(frozen=True)
+class Registries:
+    """What was registered in the calling process, for jobs to take to another."""
+
+    entries: list[registry.Entry]
+    measures: dict[str, Measure]
+
+    @classmethod
+    def now(cls) -> "Registries":
+        return cls(registry.entries(), own_measures())
+
+    @classmethod
+    def needed_by(cls, learners: Iterable[Any]) -> "Registries | None":
+        """Only an adaptive learner depends on them."""
+        return cls.now() if any(map(adaptive_parts, learners)) else None
+
+    def adopt(self) -> None:
+        """A worker has only what is built in, or what an earlier job brought."""
+        registry.restore(self.entries)
+        restore_measures(self.measures)
+
+
+def hold_out(learner: Any, *names: str) -> tuple[Any, list[tuple[str, ...]]]:
+    """The learner with no experience of the environment of these names, and the families lost.
+
+    A policy of the user's own is left as it is.
+    """
+    if not adaptive_parts(learner):
+        return learner, []
+    learner, lost = clone(learner, safe=False), []
+    for part in adaptive_parts(learner):
+        if part.policy is None or part.policy == Policy.shipped():
+            lost.append(known_families(part.task, *names))
+            part.policy = policy_without(part.task, lost[-1])
+    return learner, lost
 
 
 def _parts(estimator: Any) -> Iterable[Any]:

@@ -66,7 +66,8 @@ def learning_curves(
     names or families from the registry, "adaptive", scikit-learn estimators or comparators; a dict
     names them. `sizes` are counts of training objects or shares below 1, or a function from the
     number of objects to those. All learners see the same `repeats` partitions. `running` takes
-    `n_jobs`, `progress`, and the file `store`, from which a run that was stopped resumes.
+    `n_jobs` or a Dask `scheduler`, `progress`, and the file `store`, from which a run that was
+    stopped resumes. An adaptive learner's shipped policy forgets the environment that it is on.
 
     >>> from environments import guttman_environment
     >>> curves = learning_curves(guttman_environment(), "take_the_best", sizes=[5, 20], repeats=50)

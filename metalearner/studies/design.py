@@ -15,9 +15,9 @@ from metalearner.studies.arenas import Arena, Split, make_arena
 from metalearner.studies.contestants import (
     TASKS,
     Contestant,
-    adopt_registry,
+    Registries,
+    hold_out,
     line_up,
-    registry_for,
     tasks_of,
 )
 from metalearner.studies.fingerprint import fingerprint
@@ -75,32 +75,41 @@ class Design:
     seed: int
     scoring: Any
     sources: Mapping[str, Environment]
+    own_names: Mapping[str, str]  # what each environment was called before the study named it
 
     def run(
         self, work: Callable[[Cell], Arrays], cells: list[Cell], runner: Runner, label: str
     ) -> list[Arrays]:
         """`work` on each cell. A stored result is found only by all that it depends on."""
-        digests, entries = {}, registry_for(self.learners.values())
+        digests, registries = {}, Registries.needed_by(self.learners.values())
+        unseeing = {
+            (source, name): hold_out(learner, source, own_name)
+            for source, own_name in self.own_names.items()
+            for name, learner in self.learners.items()
+        }
         if runner.store is not None:
-            settings = fingerprint(work, self.task, self.scoring, entries)
+            settings = fingerprint(work, self.task, self.scoring, registries)
             data = {name: _digest(source) for name, source in self.sources.items()}
             digests = {name: fingerprint(learner) for name, learner in self.learners.items()}
 
         def key(cell: Cell) -> str:
-            learners = [digests[name] for name in cell.learners]
+            learners = [(digests[n], unseeing[cell.arena.name, n][1]) for n in cell.learners]
             return fingerprint(
                 settings, data[cell.arena.name], learners, cell.size, cell.repeats, cell.seed
             )
 
-        def call(cell: Cell) -> Arrays:
-            adopt_registry(entries)
-            return work(cell)
+        def job(cell: Cell) -> Job[Arrays]:
+            learners = {name: unseeing[cell.arena.name, name][0] for name in cell.learners}
+            call = partial(_call, work, replace(cell, learners=learners), registries)
+            return Job(call, key(cell) if digests else "", len(cell.repeats) * len(learners))
 
-        jobs = [
-            Job(partial(call, c), key(c) if digests else "", len(c.repeats) * len(c.learners))
-            for c in cells
-        ]
-        return runner.run(jobs, label, "fits")
+        return runner.run(list(map(job, cells)), label, "fits")
+
+
+def _call(work: Callable[[Cell], Arrays], cell: Cell, registries: Registries | None) -> Arrays:
+    if registries:
+        registries.adopt()
+    return work(cell)
 
 
 def _digest(environment: Environment) -> str:
@@ -117,7 +126,8 @@ def design_study(
     random_state: int,
     scoring: Any = None,
 ) -> Design:
-    sources = as_environments(environments)
+    given = _by_name(environments)
+    sources, own_names = as_environments(given), {name: one.name for name, one in given.items()}
     task = choose_task(sources, learners) if task is None else task
     if task not in TASKS:
         raise ValueError(f"task must be one of {TASKS}, not {task!r}.")
@@ -130,17 +140,21 @@ def design_study(
         points += [(arena, size) for size in training_sizes(sizes, len(source), start, name)]
     count = whole_number("repeats", DEFAULT_REPEATS[task] if repeats is None else repeats, 2)
     seed = whole_number("random_state", random_state, 0)
-    return Design(task, lined_up, points, count, seed, scoring, sources)
+    return Design(task, lined_up, points, count, seed, scoring, sources, own_names)
 
 
 def as_environments(given: Any) -> dict[str, Environment]:
     """Environments by name, from one or many of them, or of the catalogue's names."""
+    return {name: replace(one, name=name) for name, one in _by_name(given).items()}
+
+
+def _by_name(given: Any) -> dict[str, Environment]:
     if isinstance(given, Mapping):
-        named = [replace(_environment(item), name=str(name)) for name, item in given.items()]
+        named = [(str(name), _environment(item)) for name, item in given.items()]
     else:
         single = isinstance(given, str | Environment) or hasattr(given, "shape")
-        named = [_environment(item) for item in ([given] if single else given)]
-    found = {environment.name: environment for environment in named}
+        named = [(one.name, one) for one in map(_environment, [given] if single else given)]
+    found = dict(named)
     if not found:
         raise ValueError("There is no environment to study.")
     if len(found) < len(named):

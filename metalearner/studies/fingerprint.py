@@ -45,16 +45,20 @@ def settings_digest(*values: Any) -> str:
 
 
 @cache
-def _installation() -> bytes:
-    digest = hashlib.sha256(sys.version.encode())
+def own_code() -> bytes:
+    """A digest of this project's files."""
+    digest = hashlib.sha256()
     for package in OWN_PACKAGES:
         folder = Path(import_module(package).__path__[0])
-        for path in sorted(folder.rglob("*")):
+        for path in sorted(folder.rglob("[!.]*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(path.read_bytes())
-    for package in FOUNDATIONS:
-        digest.update(_release(package).encode())
     return digest.digest()
+
+
+@cache
+def _installation() -> bytes:
+    return own_code() + " ".join([sys.version, *map(_release, FOUNDATIONS)]).encode()
 
 
 def _release(module: str) -> str:

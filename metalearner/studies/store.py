@@ -2,6 +2,7 @@
 
 import io
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from os import PathLike
@@ -31,6 +32,20 @@ class Store:
         self._connection.execute("REPLACE INTO results VALUES (?, ?)", [key, packed.getvalue()])
 
 
+def write_ahead(database: sqlite3.Connection) -> None:
+    """Let readers work beside a writer, and a writer go on without waiting for the disk."""
+    # SQLite does not wait its turn for this, and two processes may be starting the same file.
+    for tries_left in reversed(range(600)):
+        try:
+            database.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if not (tries_left and error.sqlite_errorname.startswith("SQLITE_BUSY")):
+                raise
+            time.sleep(0.05)
+    database.execute("PRAGMA synchronous=NORMAL")
+
+
 @contextmanager
 def open_store(path: str | PathLike[str]) -> Iterator[Store]:
     """Open a store or start one. A file that is anything else is refused, and left as it is."""
@@ -51,8 +66,7 @@ def open_store(path: str | PathLike[str]) -> Iterator[Store]:
             if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
                 raise ValueError(refusal)
             database.execute("COMMIT")
-            database.execute("PRAGMA journal_mode=WAL")
-            database.execute("PRAGMA synchronous=NORMAL")  # no wait for the disk after each job
+            write_ahead(database)
             yield Store(database)
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":

@@ -4,6 +4,7 @@ To add one, write a module here with `run(settings: Settings) -> Replication`, a
 in `REPLICATIONS`. A module loads only when it is run.
 """
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -30,16 +31,22 @@ REPLICATIONS = {
     "strips": "rules and stages on two half-planes (Gori 2009)",
     "winston": "rules and stages on Winston's animals, reconstructed (Gori 2009)",
 }
+UNDIVIDED = ("five-four", "order-effect", "unheard-sentence")  # each is one short computation
 
 
 def replicate(name: str, **settings: Any) -> "Replication":
     """Run one of `REPLICATIONS`. Print the result to see it beside what was published.
 
     The settings are `data` (a folder to use in place of the catalogue), `download`, `repeats`,
-    `random_state`, `n_jobs`, `store` and `progress`.
+    `random_state`, `n_jobs`, `scheduler`, `store` and `progress`.
     """
     from environments.names import find
     from metalearner.studies.replications.settings import Settings
 
-    module = find("replication", name, REPLICATIONS).replace("-", "_")
-    return import_module(f"{__name__}.{module}").run(Settings(**settings))
+    name, given = find("replication", name, REPLICATIONS), Settings(**settings)
+    if name in UNDIVIDED and (given.n_jobs not in (None, 1) or given.store or given.scheduler):
+        warnings.warn(
+            f"{name} is one short computation, so it uses no jobs, store or scheduler.",
+            stacklevel=2,
+        )
+    return import_module(f"{__name__}.{name.replace('-', '_')}").run(given)

@@ -13,6 +13,7 @@ from metalearner.studies.curves import Curves, learning_curves
 from metalearner.studies.intervals import mean_and_interval
 from metalearner.studies.replications.result import Claim, Replication, Table
 from metalearner.studies.replications.settings import Settings
+from metalearner.tuning.unseen import held_out_text
 from toolbox.connectionist.pair_network import NetworkComparator
 from toolbox.exemplar.context_pair import ExemplarComparator
 from toolbox.exemplar.nearest_pair import NearestPairComparator
@@ -65,7 +66,8 @@ def run(settings: Settings) -> Replication:
         "training sizes. TTB is Take The Best, NN1 the nearest neighbour, NN2 the weighted "
         "exemplar model and BP the network. The slower adaptive comparator runs on the first "
         f"{fewer:,} partitions, and is shown as the six models' mean plus its lead over them there."
-    )
+        f" {held_out_text('comparison', found)}"
+    ).strip()
     table = _by_environment(accuracy, 100).join(standing[["TTB leads at", "clearly"]])
     tables = {
         "accuracy": Table(table.reset_index(), "Percent correct, averaged over training sizes"),

@@ -33,13 +33,14 @@ class Settings:
     n_jobs: int | None = None
     store: str | PathLike[str] | None = None
     progress: bool = True
+    scheduler: str | None = None
 
     def repeats_or(self, default: int) -> int:
         return whole_number("repeats", default if self.repeats is None else self.repeats, 2)
 
     @property
     def runner(self) -> Runner:
-        return Runner(self.n_jobs, self.store, self.progress)
+        return Runner(self.n_jobs, self.store, self.progress, self.scheduler)
 
     @property
     def study(self) -> dict[str, Any]:

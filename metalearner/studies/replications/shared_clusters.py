@@ -1,6 +1,7 @@
 """With shared clusters, learning one category speeds up learning the next."""
 
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from metalearner.studies import plots
 from metalearner.studies.replications.result import Claim, Replication, Table
 from metalearner.studies.replications.settings import Settings
+from metalearner.studies.store import Arrays
 from toolbox.bayes.cells import ClusterPrior
 from toolbox.bayes.hdp import HDPClassifier
 
@@ -46,14 +48,20 @@ def _scores(examples: int, gamma: float, familiar: bool, seed: list[int]) -> dic
     return {"accuracy": 50 + 50 * np.sign(right - 0.5).mean(), "probability": 100 * right.mean()}
 
 
+def _world(examples: int, seed: list[int]) -> Arrays:
+    """Each score, by condition."""
+    scores = pd.DataFrame(_scores(examples, *one, seed) for one in CONDITIONS.values())
+    return {str(name): values.to_numpy() for name, values in scores.items()}
+
+
 def run(settings: Settings) -> Replication:
     repeats = settings.repeats_or(40)
-    runs = pd.DataFrame(
-        {"examples": examples, "repeat": repeat, "learner": name}
-        | _scores(examples, *condition, [settings.random_state, repeat])
-        for examples in EXAMPLES
-        for repeat in range(repeats)
-        for name, condition in CONDITIONS.items()
+    worlds = list(product(EXAMPLES, range(repeats)))
+    calls = [partial(_world, count, [settings.random_state, repeat]) for count, repeat in worlds]
+    results = settings.compute(calls, "Shared clusters", "worlds")
+    runs = pd.concat(
+        pd.DataFrame({"examples": count, "repeat": repeat, "learner": list(CONDITIONS), **scores})
+        for (count, repeat), scores in zip(worlds, results, strict=True)
     ).pivot(index=["examples", "repeat"], columns="learner")
     means = runs.groupby("examples").mean()
     first = runs["accuracy"].loc[:FEW].groupby("repeat").mean()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from environments.experiments.smith_minda import (
     BLOCKS_PER_SEGMENT,
@@ -17,6 +18,7 @@ from metalearner.studies import plots
 from metalearner.studies.replications.proportions import read_proportions
 from metalearner.studies.replications.result import Claim, Replication, Table
 from metalearner.studies.replications.settings import Settings
+from metalearner.studies.store import Arrays
 from toolbox.bayes.cells import ClusterPrior
 from toolbox.bayes.hdp import HDPClassifier
 
@@ -37,8 +39,8 @@ FILE, EXCEPTION = "smith_minda1998_exp2_nls.csv", "111101"
 def run(settings: Settings) -> Replication:
     items, samples = with_exceptions(), settings.repeats_or(200)
     curves = {} if settings.data is None else {"people": _read_people(settings.data, items)}
-    for name, alpha in ALPHAS.items():
-        model = HDPClassifier(
+    models = [
+        HDPClassifier(
             alpha=alpha,
             gamma=np.inf,
             prior=ClusterPrior(PSEUDO_COUNT),
@@ -47,7 +49,13 @@ def run(settings: Settings) -> Replication:
             sweeps=10 * samples if alpha is None else 1,  # the limits have nothing to sample
             random_state=settings.random_state,
         )
-        curves[name] = _learning_curves(model, items)
+        for alpha in ALPHAS.values()
+    ]
+    segments = pd.RangeIndex(1, SEGMENTS + 1, name="segment")
+    calls = [partial(_predict, model, segment) for model in models for segment in segments]
+    found = np.array([one["A"] for one in settings.compute(calls, "Exceptions", "fits")])
+    for name, chances in zip(ALPHAS, np.split(found, len(models)), strict=True):
+        curves[name] = pd.DataFrame(chances, segments, items.index)
     shown = pd.DataFrame({name: one[EXCEPTION] for name, one in curves.items()})
     shown = shown.assign(**{f"published {name}": one for name, one in PUBLISHED.items()})
     method = (
@@ -63,14 +71,12 @@ def run(settings: Settings) -> Replication:
     return Replication(SOURCE, method, tables, _claims(curves, items), figures)
 
 
-def _learning_curves(model: HDPClassifier, items: pd.DataFrame) -> pd.DataFrame:
-    """P(A) by segment and item."""
-    rows = {}
-    for segment in range(1, SEGMENTS + 1):
-        seen = pd.concat([items] * (BLOCKS_PER_SEGMENT * segment))
-        model.fit(seen[DIMENSIONS], seen["category"])
-        rows[segment] = model.predict_proba(items[DIMENSIONS])[:, 0]
-    return pd.DataFrame(rows, items.index).T.rename_axis("segment")
+def _predict(model: HDPClassifier, segment: int) -> Arrays:
+    """Each item's P(A) after a segment."""
+    items = with_exceptions()
+    seen = pd.concat([items] * (BLOCKS_PER_SEGMENT * segment))
+    fitted = clone(model).fit(seen[DIMENSIONS], seen["category"])
+    return {"A": fitted.predict_proba(items[DIMENSIONS])[:, 0]}
 
 
 def _read_people(folder: str | PathLike[str], items: pd.DataFrame) -> pd.DataFrame:
