@@ -214,7 +214,7 @@ def test_a_log_target_gives_back_the_mean_or_the_median(rng, loss, expected):
 
 
 def test_lightgbm_is_silent_on_a_thread_that_did_not_start_it(rng, capfd):
-    settings = boosters.Settings("squared", 0.1, 31, 5, 1.0, False, 0)
+    settings = boosters.Settings("squared", 0.1, 31, 5, 1.0, False, 1.0, 0)
     booster = boosters.LightBooster(*rng.normal(size=(2, 20, 1)), np.ones(20), settings)
     with ThreadPoolExecutor(1) as pool:
         pool.submit(booster.grow, 3).result()

@@ -1,6 +1,6 @@
-"""One Optuna study over some of a policy's settings, resumed from whatever its storage holds."""
+"""Optuna studies, each resumed from whatever its storage holds."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 
 from metalearner.policy import Settings
 
@@ -57,6 +57,36 @@ def _quiet() -> Iterator[None]:
         optuna.logging.set_verbosity(level)
 
 
+def complete_trials(
+    storage: Any,
+    name: str,
+    objective: Callable[[optuna.Trial], Any],
+    n_objectives: int,
+    first: Sequence[dict[str, Any]],
+    count: int,
+    seed: int,
+    bar: Any,
+) -> list[FrozenTrial]:
+    """Minimise until `count` trials are complete, beginning with the values in `first`."""
+    with _quiet():
+        directions: Any = ["minimize"] * n_objectives
+        study = optuna.create_study(
+            storage=storage, study_name=name, directions=directions, load_if_exists=True
+        )
+        while len(done := study.get_trials(False, [TrialState.COMPLETE])) < count:
+            bar.update(len(done) - bar.n)
+            # Seeded by the trial, so that a resumed search goes on as an unbroken one would.
+            own_seed = int(np.random.default_rng([seed, len(done)]).integers(2**31))
+            study.sampler = optuna.samplers.TPESampler(
+                seed=own_seed, n_startup_trials=RANDOM_TRIALS, constant_liar=False
+            )
+            if len(done) < len(first):
+                study.enqueue_trial(first[len(done)])
+            study.optimize(objective, n_trials=1)
+        bar.update(count - bar.n)
+    return done
+
+
 def run_study(
     storage: Any,
     name: str,
@@ -85,20 +115,5 @@ def run_study(
     if with_time:
         prices = np.geomspace(*ranges["price"], PRICES_TRIED_FIRST + 2)[1:-1]
         first += [first[0] | {"price": price} for price in prices.tolist()]
-    with _quiet():
-        directions: Any = ["minimize"] * (1 + with_time)
-        study = optuna.create_study(
-            storage=storage, study_name=name, directions=directions, load_if_exists=True
-        )
-        while len(done := study.get_trials(False, [TrialState.COMPLETE])) < count:
-            bar.update(len(done) - bar.n)
-            # Seeded by the trial, so that a resumed search goes on as an unbroken one would.
-            own_seed = int(np.random.default_rng([seed, len(done)]).integers(2**31))
-            study.sampler = optuna.samplers.TPESampler(
-                seed=own_seed, n_startup_trials=RANDOM_TRIALS, constant_liar=False
-            )
-            if len(done) < len(first):
-                study.enqueue_trial(first[len(done)])
-            study.optimize(objective, n_trials=1)
-        bar.update(count - bar.n)
+    done = complete_trials(storage, name, objective, 1 + with_time, first, count, seed, bar)
     return [Point(one.values[0], one.user_attrs["time"], settings_of(one.params)) for one in done]

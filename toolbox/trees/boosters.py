@@ -20,6 +20,7 @@ class Settings:
     leaf_rows: int
     column_share: float
     random_cuts: bool
+    penalty: float
     seed: int
 
 
@@ -72,7 +73,7 @@ class LightBooster:
             "min_data_in_leaf": settings.leaf_rows,
             "feature_fraction": settings.column_share,
             "extra_trees": settings.random_cuts,
-            "lambda_l2": 1.0,
+            "lambda_l2": settings.penalty,
             "min_data_in_bin": 1,
             "feature_pre_filter": False,
             "seed": settings.seed,
@@ -115,7 +116,7 @@ class HistogramBooster:
             "max_leaf_nodes": settings.leaves,
             "min_samples_leaf": settings.leaf_rows,
             "max_features": float(settings.column_share),
-            "l2_regularization": 1.0,
+            "l2_regularization": settings.penalty,
             "early_stopping": False,
             "warm_start": True,
             "random_state": settings.seed,
