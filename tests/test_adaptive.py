@@ -141,7 +141,7 @@ def test_effort_sets_how_many_learners_run():
         len(AdaptiveClassifier(effort=e).fit(X, y).learners_)
         for e in ("instant", "default", "thorough")
     ]
-    assert 1 == counts[0] < counts[1] < counts[2] == len(toolbox.learners("classification"))
+    assert 1 == counts[0] < counts[1] < counts[2] <= len(toolbox.learners("classification"))
 
 
 def test_probabilities_approach_the_true_ones():

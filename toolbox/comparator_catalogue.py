@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from toolbox import connectionist, exemplar, heuristics, linear, trees
-from toolbox.costs import Cost
+from toolbox.costs import COMPILED, Cost
 from toolbox.problem import Problem, Shape
 from toolbox.registry import register
 
@@ -107,6 +107,7 @@ register(
     family="trees",
     description="CART on the pair's differences",
     cost=on_sampled_pairs(pairs=230, products=2500),
+    startup=COMPILED,
 )
 register(
     "c45_pair",
@@ -114,4 +115,5 @@ register(
     family="trees",
     description="C4.5 on the pair's differences",
     cost=on_sampled_pairs(cells=16, pairs=65, products=1200),
+    startup=COMPILED,
 )

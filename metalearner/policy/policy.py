@@ -118,7 +118,7 @@ def _expect(
     }
     scenarios, log_priors = beliefs.scenarios(inputs), beliefs.prior @ inputs
     pulls = (beliefs.regret.mean(axis=0) - beliefs.regret)[:, 1:] * inputs[1:]
-    pulls = sum(np.hsplit(pulls, 2))  # a measure's own, and that of its product with the rows
+    pulls = np.add(*np.hsplit(pulls, 2))  # a measure's own, and that of its product with the rows
     factors = np.exp(beliefs.cost @ inputs)
     costed, expected = [], {}
     for one in candidates:
