@@ -9,14 +9,8 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-import environments
-from benchmarks.tables import manifest
-from environments import Environment
-from environments.natural import FAMILIES
-from metalearner import Experience, Source, tune_policy
+from metalearner import Experience, tune_policy
+from metalearner.experience import folder_sources, generated_sources
 from metalearner.policy.policy import SHIPPED
 from metalearner.tuning.known import write_known
 from metalearner.tuning.table import tabulate
@@ -28,49 +22,12 @@ ALSO_ENVIRONMENTS = {
     "professor_salaries_2008", "prostate_psa", "swiss_fertility", "us_crime_1960",
 }  # fmt: skip
 MAX_CUES, MAX_OBJECTS = 60, 200
-GENERATED = 12
 SMALL_CELLS = 20_000  # such a table has a noisy test and is cheap, so it is drawn twice
-
-
-def corpus_sources(folder):
-    for name, row in manifest(folder).iterrows():
-        table = pd.read_parquet(folder / f"{name}.parquet")
-        environment = Environment(table.drop(columns="target"), table["target"], name=name)
-        task = "regression" if row["task"] == "regression" else "classification"
-        yield Source(environment, task, row["family"])
-
-
-def natural_sources(folder):
-    for name, environment in environments.load_folder(folder).items():
-        yield Source(environment, "comparison", FAMILIES.get(name, name))
-
-
-def generated_sources(task):
-    rng = np.random.default_rng(0)
-    for seed in range(GENERATED):
-        shared = {"n_cues": int(rng.integers(3, 16)), "binary": seed % 4 < 2, "random_state": seed}
-        if seed % 2:
-            made = environments.validity_environment(
-                600, validity=rng.uniform(0.65, 0.8), dispersion=rng.uniform(0, 0.08), **shared
-            )
-        else:
-            made = environments.linear_environment(
-                600,
-                non_compensatoriness=rng.uniform(0, 1.2),
-                redundancy=rng.uniform(0, 0.7),
-                noise=rng.uniform(0.05, 0.7),
-                **shared,
-            )
-        criterion = made.criterion
-        if task == "classification":
-            criterion = criterion > criterion.quantile(rng.uniform(0.5, 0.85))
-        named = replace(made, criterion=criterion, name=f"generated_{made.name}_{seed}")
-        yield Source(named, task, f"generated_{made.name}")
 
 
 def record(experience, corpus, natural, **options):
     tables = [
-        *corpus_sources(corpus),
+        *folder_sources(corpus),
         *generated_sources("classification"),
         *generated_sources("regression"),
     ]
@@ -85,7 +42,7 @@ def record(experience, corpus, natural, **options):
     experience.record(tables, **options)
     experience.record(small, repeats=2, **options)
     experience.record(compared, repeats=2, max_rows=MAX_OBJECTS, **options)
-    experience.record(natural_sources(natural), repeats=4, max_rows=MAX_OBJECTS, **options)
+    experience.record(folder_sources(natural), repeats=4, max_rows=MAX_OBJECTS, **options)
 
 
 def main():

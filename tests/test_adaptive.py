@@ -25,7 +25,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import toolbox
-from metalearner import AdaptiveClassifier, AdaptiveRegressor
+from metalearner import AdaptiveClassifier, AdaptiveRegressor, Policy
 from tests.tables import log_odds_table, mixed_table, outputs, table_for
 from toolbox.workers import SingleThreadedBlas
 
@@ -130,8 +130,9 @@ def test_blas_is_restored_by_another_thread_than_the_one_that_held_it():
 
 
 @BOTH
-def test_select_keeps_the_leader(Adaptive):
-    model = Adaptive(strategy="select").fit(*table_for(Adaptive.task))
+def test_without_experience_select_keeps_the_leader(Adaptive):
+    options = {"policy": Policy.flat(), "learners": ["linear", "heuristics", "prototypes"]}
+    model = Adaptive(strategy="select", **options).fit(*table_for(Adaptive.task))
     assert model.weights_[model.leaderboard_.index[0]] == 1
 
 

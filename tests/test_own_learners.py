@@ -216,7 +216,8 @@ def test_a_slow_scorer_does_not_starve_the_learners(clock):
         return -np.abs(estimator.predict(X) - y).max()
 
     model = AdaptiveRegressor(scoring=slow, time_limit=10).fit(X, Y)
-    assert len(model.learners_) > 8 and clock(0) < 10
+    assert clock(0) < 10
+    assert set(model.learners_) == set(AdaptiveRegressor().fit(X, Y).learners_)
 
 
 def test_an_impossible_limit_still_gives_a_model():

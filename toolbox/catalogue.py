@@ -1,12 +1,10 @@
 """The built-in learners, which importing this module registers."""
 
 from toolbox import bayes, connectionist, exemplar, heuristics, linear, sbr, trees
-from toolbox.costs import Cost
+from toolbox.costs import COMPILED, Cost
 from toolbox.problem import Problem
 from toolbox.registry import register
 from toolbox.targets import skewness
-
-COMPILED = 1.0  # the seconds that numba takes to import, and to load loops from its cache
 
 
 def unless_skewed(problem: Problem) -> str | None:

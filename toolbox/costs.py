@@ -2,6 +2,8 @@
 
 from toolbox.problem import Shape
 
+COMPILED = 1.0  # the seconds that numba takes to import, and to load loops from its cache
+
 
 def work(shape: Shape) -> dict[str, float]:
     """Sizes, in units that make each rate a number of seconds near 1."""

@@ -50,11 +50,10 @@ def _task_text(policy: Any, task: str) -> str:
     import pandas as pd
 
     from metalearner.studies.text import table_text
-    from metalearner.tuning.search import TIME_SHARES
 
     origin = policy.origin[task]
     efforts = pd.DataFrame(
-        {"effort": effort, "time aimed at": TIME_SHARES[effort]}
+        {"effort": effort, **origin["efforts"][effort]}
         | {name: float(getattr(settings, name)) for name in SETTINGS_SHOWN}
         for effort, settings in policy.settings[task].items()
     )
@@ -64,7 +63,7 @@ def _task_text(policy: Any, task: str) -> str:
             f"environments, and {len(origin['learners']):,} learners.",
             "The front on held-out families, where running every learner is 1:",
             table_text(pd.DataFrame(origin["front"])[["time", "loss"]], 3),
-            "Each effort has the lowest loss within its time, or else is the quickest:",
+            "The levels of effort, as points on it:",
             table_text(efforts, 3),
         ]
     )

@@ -41,6 +41,7 @@ START = Settings(
 )
 # Each effort is the point of lowest loss within this share of the time of running everything.
 TIME_SHARES = {"instant": 0.04, "default": 0.2, "thorough": 0.6}
+LEAST_TIME = 0.15  # in allowances; among a few cheap learners there is no time worth saving
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,11 @@ def tune_policy(
             episodes = _episodes(*shelf)
             lessons = Lessons(episodes, family_folds(episodes, n_folds), max_measures)
             search = _Search(lessons, shelf, kept, n_trials, n_jobs, random_state, progress)
-            beliefs[task], (settings[task], front) = lessons.beliefs(), search.efforts()
+            beliefs[task], (settings[task], measured) = lessons.beliefs(), search.efforts()
         origin[task] = {
             "adaptive-toolbox": version("adaptive-toolbox"),
             "episodes": len(episodes),
-            "front": front,
+            **measured,
             "learners": runs.groupby("learner")["version"].first().to_dict(),
             "tables": sorted({one.environment for one in episodes}),
         }
@@ -163,26 +164,27 @@ class _Search:
     seed: int
     progress: bool
 
-    def efforts(self) -> tuple[dict[str, Settings], list[dict[str, float]]]:
-        """The settings for each level of effort, and the front on which they lie."""
+    def efforts(self) -> tuple[dict[str, Settings], dict[str, Any]]:
+        """The settings for each level of effort; and their points, with the whole front."""
         weighing = min(self._run(WEIGHING, START)).settings
         everything = self._judge(PLANNING, replace(weighing, price=0, ceiling=1e6))
         several, single = self._run(PLANNING, weighing), self._run(INSTANT, weighing)
+        whole_time = max(everything.time, LEAST_TIME)
         chosen = {
-            effort: _best_within(
-                single if effort == "instant" else several, share * everything.time
-            )
+            effort: _best_within(single if effort == "instant" else several, share * whole_time)
             for effort, share in TIME_SHARES.items()
         }
         conviction = min(self._run(SELECTING, chosen["default"].settings)).settings.conviction
-        front = [
-            {
-                "loss": round(float(np.exp(point.regret - everything.regret)), 4),
-                "time": round(point.time / everything.time, 4),
-            }
-            for point in _front([*single, *several])
-        ]
-        return {e: replace(p.settings, conviction=conviction) for e, p in chosen.items()}, front
+
+        def relative(point: Point) -> dict[str, float]:
+            loss = float(np.exp(point.regret - everything.regret))
+            return {"loss": round(loss, 4), "time": round(point.time / everything.time, 4)}
+
+        measured = {
+            "efforts": {effort: relative(point) for effort, point in chosen.items()},
+            "front": list(map(relative, _front([*single, *several]))),
+        }
+        return {e: replace(p.settings, conviction=conviction) for e, p in chosen.items()}, measured
 
     def _run(self, stage: Stage, start: Settings) -> list[Point]:
         task, lessons = self.lessons.episodes[0].task, self.lessons
