@@ -3,12 +3,7 @@
 import datetime
 import gzip
 import math
-import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -17,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from environments.files.atomic import replacing
 from environments.files.numerals import is_number
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -39,21 +35,6 @@ def write_table(
         else:
             content = csv_bytes(frame, "\t" if ".tsv" in path.name.lower() else separator, decimal)
             draft.write_bytes(gzip.compress(content) if suffix == ".gz" else content)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` once the block has succeeded."""
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        yield path
-        return
-    place = path.resolve()
-    place.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=place.parent) as folder:
-        yield (draft := Path(folder, path.name))
-        if place.exists():
-            shutil.copymode(place, draft)
-        os.replace(draft, place)
 
 
 def table_format(path: Path) -> str:

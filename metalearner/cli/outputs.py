@@ -90,8 +90,7 @@ def write_table(frame: Any, path: Path, **dialect: str) -> None:
 
 
 def write_text(text: str, path: Path) -> None:
-    from environments.files.writing import replacing
+    from environments.files import atomic
 
-    with replacing(path) as draft:
-        draft.write_bytes(f"{text.rstrip()}\n".encode())
+    atomic.write_text(f"{text.rstrip()}\n", path)
     say(f"Wrote {path}.", err=True)

@@ -12,10 +12,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 
+from environments.files.atomic import write_text
 from metalearner.studies.store import write_ahead
 
 FORMAT = 1
@@ -91,9 +91,7 @@ def start_folder(folder: Path) -> None:
     if names and not (folder / NOTE).exists():
         raise ValueError(f"{folder} holds other files, and no {NOTE}. Name a new or empty folder.")
     if not names:
-        partial = folder / f".{uuid4().hex}"
-        partial.write_text(json.dumps({"kind": KIND, "format": FORMAT}) + "\n", encoding="utf-8")
-        partial.replace(folder / NOTE)
+        write_text(json.dumps({"kind": KIND, "format": FORMAT}) + "\n", folder / NOTE)
 
 
 def check_folder(folder: Path) -> None:

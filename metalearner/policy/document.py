@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
-from uuid import uuid4
 
 import numpy as np
 
@@ -51,15 +50,6 @@ def _laid_out(value: Any, depth: int = 0) -> str:
     margin = "  " * depth
     lines = [f"{margin}  {json.dumps(k)}: {_laid_out(v, depth + 1)}" for k, v in value.items()]
     return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
-
-
-def write(path: Path, text: str) -> None:
-    partial = path.with_name(f".{uuid4().hex}")
-    try:
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from environments.files.atomic import write_text
 from metalearner.policy import document
 from metalearner.policy.advice import Advice, Candidate, Effort, Expectation, Settings
 from metalearner.policy.beliefs import Beliefs
@@ -61,7 +62,7 @@ class Policy:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write it as JSON. The file is replaced whole or not at all."""
-        document.write(Path(path), self.to_json())
+        write_text(self.to_json(), path)
 
     def to_json(self) -> str:
         return document.as_text(self.beliefs, self.settings, self.origin, self.patience)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable
 from functools import cache
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from sklearn.utils.validation import check_is_fitted
 
+from environments.files.atomic import write_text
 from metalearner.pipeline import Adaptive
 from metalearner.report import panels, policy_text, rule_text, text
 from metalearner.report.axis import Axis
@@ -39,9 +39,7 @@ def write_report(
 
     `target` names what is predicted, and `notes` are sentences to show under the verdict.
     """
-    page = report_html(model, title=title, target=target, notes=notes)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(page, encoding="utf-8")
+    write_text(report_html(model, title=title, target=target, notes=notes), path)
 
 
 def notebook_html(model: Any) -> str:

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import uuid
 import zlib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -49,25 +47,15 @@ class Saved:
 
 def write_archive(path: Location, saved: Saved, model: bytes) -> None:
     """Whatever goes wrong, `path` holds either what it did before or the whole new file."""
+    from environments.files.atomic import replacing  # reading a manifest needs no pandas
+
     if len(model) > MAX_BYTES:
         raise ValueError(f"The model is over {MAX_BYTES >> 30} GB, which is the limit.")
-    target = Path(path).resolve()  # a link stays a link
-    if target.exists() and not target.is_file():
+    if Path(path).exists() and not Path(path).is_file():
         raise ValueError(f"{path} is not an ordinary file. Name a file to save the model in.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(MANIFEST, json.dumps(asdict(saved), indent=2))
-                archive.writestr(MODEL, model)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(MANIFEST, json.dumps(asdict(saved), indent=2))
+        archive.writestr(MODEL, model)
 
 
 def read_member(path: Location, name: str) -> bytes:
