@@ -136,8 +136,8 @@ def stump_accuracy(sample: Sample) -> float:
 
 
 ACCURACY: Formulas = {
-    "stump_accuracy": ("accuracy of a single split", stump_accuracy),
-    "discriminant_accuracy": ("accuracy of a linear discriminant", discriminant_accuracy),
-    "naive_bayes_accuracy": ("accuracy of naive Bayes", naive_bayes_accuracy),
-    "neighbour_accuracy": ("accuracy of the nearest neighbour", neighbour_accuracy),
+    "stump_accuracy": ("accuracy of one yes/no question", stump_accuracy),
+    "discriminant_accuracy": ("accuracy of a straight dividing line", discriminant_accuracy),
+    "naive_bayes_accuracy": ("accuracy of columns taken one by one", naive_bayes_accuracy),
+    "neighbour_accuracy": ("accuracy of the most similar row", neighbour_accuracy),
 }

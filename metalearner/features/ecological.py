@@ -155,26 +155,41 @@ def cluster_relevance(sample: Sample) -> float:
 
 
 ECOLOGICAL: Formulas = {
-    "redundancy": ("redundancy among the columns", lambda s: mean(pair_correlations(s))),
-    "mean_validity": ("validity of a typical cue", lambda s: mean(validities(s))),
-    "best_validity": ("validity of the best cue", lambda s: validities(s).max()),
-    "validity_dispersion": ("variety in the cues' validities", lambda s: spread(validities(s))),
-    "discrimination": ("cues that tell rows apart", discrimination),
-    "noncompensatoriness": ("cues that outweigh all weaker ones together", noncompensatoriness),
-    "weight_inequality": ("inequality among the cues' weights", weight_inequality),
-    "lexicographic_agreement": ("pairs that the best cue settles", lexicographic_agreement),
-    "tallying_agreement": ("pairs that counting the cues settles", tallying_agreement),
+    "redundancy": ("columns that say the same thing", lambda s: mean(pair_correlations(s))),
+    "mean_validity": (
+        "how often a typical column points the right way",
+        lambda s: mean(validities(s)),
+    ),
+    "best_validity": (
+        "how often the best column points the right way",
+        lambda s: validities(s).max(),
+    ),
+    "validity_dispersion": (
+        "the gap between more and less reliable columns",
+        lambda s: spread(validities(s)),
+    ),
+    "discrimination": ("columns that tell rows apart", discrimination),
+    "noncompensatoriness": ("columns that outweigh all weaker ones together", noncompensatoriness),
+    "weight_inequality": ("inequality in how much the columns count", weight_inequality),
+    "lexicographic_agreement": (
+        "pairs of rows that the best column puts in order",
+        lexicographic_agreement,
+    ),
+    "tallying_agreement": (
+        "pairs of rows that a vote of the columns puts in order",
+        tallying_agreement,
+    ),
     "simple_dominance": (
-        "pairs in which one row leads on every cue",
+        "pairs of rows where one leads in every column",
         lambda s: dominance(s, leads(s)),
     ),
     "cumulative_dominance": (
-        "pairs in which one row leads on every running total of cues",
+        "pairs of rows where one stays ahead as columns add up",
         lambda s: dominance(s, leads(s).cumsum(axis=0)),
     ),
-    "linear_predictability": ("fit of a linear rule", lambda s: rule(s).explained),
+    "linear_predictability": ("how well a weighted sum fits", lambda s: rule(s).explained),
     "scarcity": (
-        "scarcity of cues",
+        "scarcity of columns for its rows",
         lambda s: np.log2(s.problem.shape.rows) / s.problem.shape.features,
     ),
     "cluster_structure": ("clustering of the rows", cluster_structure),

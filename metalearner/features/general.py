@@ -75,7 +75,7 @@ def log_target_gain(sample: Sample) -> float:
 GENERAL: Formulas = {
     "rows": ("number of rows", lambda s: s.problem.shape.rows),
     "features": ("number of columns", lambda s: s.problem.shape.features),
-    "design_width": ("number of columns and category levels", lambda s: s.problem.shape.width),
+    "design_width": ("number of columns and categories", lambda s: s.problem.shape.width),
     "rows_per_feature": (
         "rows per column",
         lambda s: s.problem.shape.rows / s.problem.shape.features,
@@ -84,12 +84,12 @@ GENERAL: Formulas = {
         "columns per row",
         lambda s: s.problem.shape.features / s.problem.shape.rows,
     ),
-    "categorical_share": ("categorical columns", lambda s: mean(level_counts(s) > 0)),
+    "categorical_share": ("columns of categories", lambda s: mean(level_counts(s) > 0)),
     "many_level_share": (
-        "categories with many levels",
+        "columns with many categories",
         lambda s: mean(level_counts(s) > MANY_LEVELS),
     ),
-    "most_levels": ("levels of the largest category", lambda s: level_counts(s).max()),
+    "most_levels": ("categories in the most varied column", lambda s: level_counts(s).max()),
     "binary_share": ("two-valued numeric columns", lambda s: mean(distinct_values(s) == 2)),
     "discrete_share": ("numeric columns with few values", discrete_share),
     "missing_share": ("missing cells", missing_share),
@@ -101,7 +101,7 @@ GENERAL: Formulas = {
         lambda s: value_shares(s).min() if s.classifying else 0,
     ),
     "target_concentration": ("share of the commonest outcome", lambda s: value_shares(s).max()),
-    "target_skewness": ("skew of the target", target_skewness),
+    "target_skewness": ("lopsidedness of the target", target_skewness),
 }
 OF_CLASSES: Formulas = {
     "class_imbalance": ("imbalance among the classes", lambda s: spread(value_shares(s))),
@@ -116,7 +116,7 @@ OF_CLASSES: Formulas = {
 }
 OF_QUANTITIES: Formulas = {
     "target_tails": ("extreme values of the target", target_tails),
-    "log_target_gain": ("skew of the target that a logarithm removes", log_target_gain),
+    "log_target_gain": ("a target that varies by factors, not by steps", log_target_gain),
     "target_distinct_share": (
         "distinct values of the target",
         lambda s: len(value_shares(s)) / len(s.pool),

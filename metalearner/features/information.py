@@ -100,8 +100,8 @@ def relevant_columns(sample: Sample) -> float:
 
 
 INFORMATION: Formulas = {
-    "column_entropy": ("entropy of the columns", lambda s: entropies(s).column),
-    "joint_entropy": ("joint entropy of a column and the target", lambda s: entropies(s).joint),
+    "column_entropy": ("variety within the columns", lambda s: entropies(s).column),
+    "joint_entropy": ("variety of a column and the target together", lambda s: entropies(s).joint),
     "mutual_information": ("information in a typical column", lambda s: entropies(s).mutual),
     "equivalent_columns": (
         "columns needed to pin down the target",

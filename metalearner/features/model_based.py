@@ -21,8 +21,8 @@ def tree(sample: Sample) -> Any:
 
 
 MODEL_BASED: Formulas = {
-    "tree_leaves": ("leaves of a full decision tree", lambda s: tree(s).n_leaves),
-    "tree_splits": ("splits of a full decision tree", lambda s: tree(s).n_leaves - 1),
+    "tree_leaves": ("answers in a full decision tree", lambda s: tree(s).n_leaves),
+    "tree_splits": ("questions in a full decision tree", lambda s: tree(s).n_leaves - 1),
     "tree_leaves_per_row": (
         "exceptions that a decision tree must learn by heart",
         lambda s: tree(s).n_leaves / len(s),

@@ -79,7 +79,7 @@ def catalogue(task: str | None = None) -> pd.DataFrame:
     """Each measure's group, description and version, by name.
 
     >>> catalogue().loc["redundancy"].tolist()[:2]
-    ['ecological', 'redundancy among the columns']
+    ['ecological', 'columns that say the same thing']
     """
     found = measures(task)
     rows = [(one.group, one.description, one.version) for one in found.values()]

@@ -128,10 +128,13 @@ def centre_distance(sample: Sample) -> float:
 
 
 STATISTICAL: Formulas = {
-    "skewness": ("skew of the columns to the right", lambda s: mean(moments(s).skewness)),
-    "absolute_skewness": ("skew of the columns", lambda s: mean(np.abs(moments(s).skewness))),
-    "skewness_spread": ("variety in the columns' skew", lambda s: spread(moments(s).skewness)),
-    "kurtosis": ("heavy tails in the columns", lambda s: mean(moments(s).kurtosis)),
+    "skewness": ("columns with a few very large values", lambda s: mean(moments(s).skewness)),
+    "absolute_skewness": ("lopsided columns", lambda s: mean(np.abs(moments(s).skewness))),
+    "skewness_spread": (
+        "variety in how lopsided the columns are",
+        lambda s: spread(moments(s).skewness),
+    ),
+    "kurtosis": ("extreme values in the columns", lambda s: mean(moments(s).kurtosis)),
     "outlier_columns": ("columns with outliers", lambda s: outliers(s).any(axis=1).sum()),
     "outlier_share": ("outlying cells", lambda s: mean(outliers(s))),
     "sparsity": (
@@ -151,9 +154,9 @@ STATISTICAL: Formulas = {
         lambda s: mean(pair_correlations(s) >= 0.5),
     ),
     "excess_correlation": ("correlation among the columns beyond chance", excess_correlation),
-    "first_component_share": ("variation along one direction", lambda s: spectrum(s)[-1]),
+    "first_component_share": ("columns that rise and fall together", lambda s: spectrum(s)[-1]),
     "effective_dimension": (
-        "independent directions of variation",
+        "columns that vary independently",
         lambda s: ratio(1, spectrum(s) @ spectrum(s)),
     ),
     "wilks_lambda": ("overlap between the outcomes", wilks_lambda),
@@ -161,19 +164,19 @@ STATISTICAL: Formulas = {
 SCALE: Formulas = {
     "column_mean": ("mean of the columns", lambda s: in_units(s, numbers(s).values.mean(axis=1))),
     "column_median": ("median of the columns", lambda s: in_units(s, quartiles(s)[1])),
-    "column_trimmed_mean": ("trimmed mean of the columns", trimmed_mean),
-    "column_deviation": ("standard deviation of the columns", lambda s: mean(deviations(s))),
-    "column_variance": ("variance of the columns", lambda s: mean(deviations(s) ** 2)),
+    "column_trimmed_mean": ("mean of the columns without their extremes", trimmed_mean),
+    "column_deviation": ("spread of the columns", lambda s: mean(deviations(s))),
+    "column_variance": ("squared spread of the columns", lambda s: mean(deviations(s) ** 2)),
     "column_range": (
         "range of the columns",
         lambda s: in_units(s, numbers(s).ordered[:, -1] - numbers(s).ordered[:, 0]),
     ),
     "column_quartile_range": (
-        "interquartile range of the columns",
+        "range of each column's middle half",
         lambda s: in_units(s, quartiles(s)[2] - quartiles(s)[0]),
     ),
-    "column_median_deviation": ("median absolute deviation of the columns", median_deviation),
-    "covariance": ("covariance among the columns", mean_covariance),
-    "eigenvalue_spread": ("spread of the principal variances", eigenvalue_spread),
+    "column_median_deviation": ("typical distance from a column's middle", median_deviation),
+    "covariance": ("joint spread of pairs of columns", mean_covariance),
+    "eigenvalue_spread": ("unevenness of the table's spread", eigenvalue_spread),
     "centre_distance": ("distance between the commonest and rarest outcome", centre_distance),
 }
