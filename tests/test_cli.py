@@ -74,7 +74,7 @@ def test_labels_sort_and_match_as_a_reader_expects(table, tmp_path):
 
 def test_a_categorical_column_keeps_its_leading_zeros(table, tmp_path):
     table["zip"] = np.where(table["ill"], "01", "1")
-    result = fit(table, tmp_path, "--target", "ill", "--categorical", "zip")
+    result = fit(table, tmp_path, "--target", "ill", "--categorical", "zip", "--keep", "zip")
     assert "category: town, zip" in result.stdout
 
 

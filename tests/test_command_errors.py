@@ -60,7 +60,17 @@ def contents(folder):
         ("--bogus", "No such option"),
         (f"{FIT} --out other.csv", "such as other.model"),
         (f"{FIT} --export rule.doc", ".sql"),
-        (f"{FIT} --export rule.sql", "--strategy frugal"),
+        (f"{FIT} --export rule.sql", "none comes from ridge"),
+        (f"{FIT} --out cut", "holds no model"),
+        (f"{FIT} --keep state", "another option takes out"),
+        (f"{FIT} --error-costs 5", "as in ill=5"),
+        (f"{FIT} --error-costs a=5", "--error-costs does not apply"),
+        ("fit t.csv --target state --error-costs sick=5", "--error-costs names 'sick'"),
+        ("fit t.csv --target state --error-costs ill=inf", "--error-costs needs costs"),
+        (
+            "fit t.csv --target state --error-costs ill=5 --min-sensitivity 0.9",
+            "--min-sensitivity and --error-costs both",
+        ),
         (f"{FIT} --drop cost", "is the target"),
         (f"{FIT} --drop agee", "Did you mean 'age'"),
         (f"{FIT} --weights noise", "'noise' is negative in row"),
@@ -121,10 +131,15 @@ def test_no_command_overwrites_its_input(command, source, name, link, folder):
 def test_an_output_is_checked_before_the_fit(folder, fit_raises):
     fit_raises(AssertionError("fitted"))
     assert "cannot be written" in run(*FIT.split(), "--out", "cut/m").stderr
+    assert "needs a simple rule" in run(*FIT.split(), "--export", "rule.txt").stderr
 
 
-def test_a_rule_that_cannot_be_exported_costs_neither_the_model_nor_the_result(folder):
-    result = run(*FIT.split(), "--out", "new", "--export", "rule.sql")
+def test_a_failed_export_costs_neither_the_model_nor_the_result(folder, monkeypatch):
+    def refuse(*arguments, **options):
+        raise ValueError("No form fits this rule.")
+
+    monkeypatch.setattr(AdaptiveRegressor, "export_rule", refuse)
+    result = run("fit", "t.csv", *COSTS, "--out", "new", "--export", "rule.sql")
     assert result.exit_code == 1 and "Expected RMSE" in result.stdout
     assert run("show", "new").exit_code == 0
 

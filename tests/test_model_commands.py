@@ -224,17 +224,17 @@ def test_one_new_row_is_read_with_the_meanings_of_the_fit(tmp_path):
     found = printed(tmp_path / "m", tmp_path / "new.csv")
     assert found["prediction"][0] == pytest.approx(91 + 500.5, abs=10)
     (tmp_path / "new.csv").write_text("day,zip\n45383,01\n")
-    assert "serial number" in run("predict", tmp_path / "m", tmp_path / "new.csv").stderr
+    assert printed(tmp_path / "m", tmp_path / "new.csv")["prediction"][0] == found["prediction"][0]
 
 
 def test_new_categories_and_empty_columns_are_pointed_out(home, tmp_path):
-    table = NEW[:4].assign(town=["Elm", "ASH", None, "ASH"], noise=None)
+    table = NEW[:4].assign(town=["Elm", "Oak", None, "Oak"], noise=None)
     for command in "predict", "evaluate":
         assert as_json(command, home / "state.model", saved(table, tmp_path / "t.csv"))[
             "notes"
         ] == [
             "No row has a value in noise.",
-            "In town: the model has not learned 'ASH' (2 rows, first in row 3).",
+            "In town: the model has not learned 'Oak' (2 rows, first in row 3).",
         ]
 
 

@@ -18,6 +18,7 @@ from typing import Any
 import pandas as pd
 
 from environments.files.options import ReadOptions, setting
+from environments.files.workbooks import fill_merged, is_hidden, markup_of
 from environments.names import find, matches
 
 MAX_BYTES = 500_000_000
@@ -72,7 +73,9 @@ def _read_text(path: Path, options: ReadOptions) -> Sheet:
     # No Western word has four accented letters in a row.
     if western and re.search(rb"[\x80-\xff]{4}", content):
         raise _wrong_encoding(None)
-    separator = options.separator or ("\t" if ".tsv" in path.name.lower() else None)
+    stated = re.match(rb"(?:\xef\xbb\xbf)?sep=([,;|\t])\r?\n", content)  # a line for Excel
+    separator = options.separator or (stated[1].decode() if stated else None)
+    separator = separator or ("\t" if ".tsv" in path.name.lower() else None)
     given: dict[str, Any] = {"delimiter": separator} if separator else {}
     control = formats.CsvControl(skip_initial_space=separator != "\t", **given)
     # Given bytes, frictionless fetches nothing. Its parser alone does not type the columns.
@@ -86,7 +89,7 @@ def _read_text(path: Path, options: ReadOptions) -> Sheet:
         if error.error.type == "encoding-error":
             raise _wrong_encoding(options.encoding) from None
         raise ValueError(f"It is not a table of text: {error.error.note}.") from None
-    if not options.separator:
+    if not (options.separator or stated):
         _check_separator(rows, separator)
     note = (
         f"Read as Western European text. If letters look wrong, use {setting('encoding', 'NAME')}."
@@ -158,22 +161,30 @@ def _read_workbook(path: Path, wanted: str | int | None) -> Sheet:
     # The readers warn of styles that they skip, and raise all kinds of errors on a damaged file.
     with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
         try:
-            book = pd.ExcelFile(file, engine=WORKBOOKS[path.suffix.lower()])
+            engine = WORKBOOKS[path.suffix.lower()]
+            merges = {"formatting_info": True} if engine == "xlrd" else {}
+            book = pd.ExcelFile(file, engine=engine, engine_kwargs=merges)
             tops = {name: _parse(book, name, TOP_ROWS) for name in book.sheet_names}
         except Exception as error:
             raise _damaged(error) from None
         with book:
-            name = _choose_sheet(tops, wanted)
+            name = _choose_sheet(tops, wanted, {name for name in tops if is_hidden(book, name)})
             check_size(columns=tops[name].shape[1])
             try:
                 cells = _parse(book, name, MAX_CELLS // max(tops[name].shape[1], 1) + 1)
+                markup = markup_of(book, name)
             except Exception as error:
                 raise _damaged(error) from None
     check_size(rows=len(cells), columns=cells.shape[1])
     rows = [list(map(_spell, row)) for row in cells.to_numpy().tolist()]
-    return Sheet(
-        rows, notes=[f"Read the sheet {name!r}, one of {len(tops)}."] if len(tops) > 1 else []
-    )
+    fill_merged(rows, markup.merged)
+    notes = [f"Read the sheet {name!r}, one of {len(tops)}."] * (len(tops) > 1)
+    if markup.uncomputed:
+        notes.append(
+            f"Formulas without a result are empty ({len(markup.uncomputed):,} in all, first in "
+            f"{markup.uncomputed[0]}). Open the file in a spreadsheet and save it to compute them."
+        )
+    return Sheet(rows, notes=notes)
 
 
 def _parse(book: pd.ExcelFile, name: str, n_rows: int) -> pd.DataFrame:
@@ -181,12 +192,13 @@ def _parse(book: pd.ExcelFile, name: str, n_rows: int) -> pd.DataFrame:
 
 
 def _damaged(error: Exception) -> ValueError:
-    return ValueError(f"It is damaged, locked or no workbook ({error}). Save it again.")
+    return ValueError(f"It is damaged, locked or no workbook ({error}). Save it as .xlsx.")
 
 
-def _choose_sheet(tops: dict[str, pd.DataFrame], wanted: str | int | None) -> str:
+def _choose_sheet(tops: dict[str, pd.DataFrame], wanted: str | int | None, hidden: set[str]) -> str:
     names = list(tops)
     if wanted is None:
+        names = [name for name in names if name not in hidden] or names
         # A sheet of one column is a page of notes, unless there is nothing else.
         tables = [name for name in names if min(tops[name].shape) > 1]
         filled = tables or [name for name in names if tops[name].size] or names[:1]
@@ -209,4 +221,7 @@ def _spell(cell: Any) -> str:
         return Stored(cell) if cell == cell else ERROR_CELL  # pandas gives NaN for errors alone
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, datetime.timedelta) and cell.days > 0:  # as the sheet shows it: 26:00:00
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(cell)

@@ -10,6 +10,8 @@ from environments.files.spellings import Mask, Spellings
 
 LAST_SHORT_YEAR = 2029  # a spreadsheet reads 29 as 2029 and 30 as 1930
 NO_DATE = np.datetime64("NaT", "us")
+SERIAL_START = np.datetime64("1899-12-30", "us")
+SERIALS = 10_959, 73_051  # from 1930 to 2099
 
 _MONTH = "(?P<b>(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
 _YEAR = r"(?:(?P<Y>\d{4})|(?P<y>\d\d))"
@@ -23,10 +25,14 @@ _FORMS = [
     rf"(?=\d\d\.\d\d\.|.*\d{{4}})(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?{_YEAR}",
     rf"(?=\d+/|.*\d{{4}})(?P<first>\d\d?)(?P<mark>[-/])(?P<second>\d\d?)(?P=mark){_YEAR}",
     rf"(?P<d>\d\d?)\.?[-/ ]?{_MONTH}\.?,?[-/ ]?{_YEAR}",
-    rf"{_MONTH}\.? (?P<d>\d\d?),? (?P<Y>\d{{4}})",
+    rf"(?:(?P<A>[a-z]{{3,6}}day), )?{_MONTH}\.? (?P<d>\d\d?),? (?P<Y>\d{{4}})",
+    rf"{_MONTH}[- ](?P<Y>\d{{4}})",
 ]
 PATTERNS = [re.compile(form + _TIME, re.IGNORECASE | re.ASCII) for form in _FORMS]
 _EITHER_ORDER = PATTERNS[2]
+_CLOCK = re.compile(
+    r"([09]{1,4}):([09]{2})(?::([09]{2}(?:\.[09]+)?))?(?: ?([ap])m)?", re.IGNORECASE
+)
 _HAS_A_DATE = re.compile(r".*[09].*[-/. a-zA-Z].*[09][09].*")
 
 
@@ -52,6 +58,43 @@ def read_dates(column: Spellings, day_first: bool) -> Any:
                 times = times.where(times.year <= LAST_SHORT_YEAR, times - pd.DateOffset(years=100))
             dates[places] = times.as_unit("us").to_numpy()
     return dates
+
+
+def read_serials(numbers: Any) -> Any:
+    """The dates that a spreadsheet stores as these numbers, or NaT.
+
+    >>> read_serials(np.array([45292.5, 7])).astype("M8[h]").astype(str).tolist()
+    ['2024-01-01T12', 'NaT']
+    """
+    days = np.where((numbers >= SERIALS[0]) & (numbers < SERIALS[1]), numbers, np.nan)
+    return SERIAL_START + np.round(days * 86_400).astype("m8[s]")
+
+
+def read_clock(column: Spellings) -> Any:
+    """Each spelling's time since midnight or duration, or NaT.
+
+    >>> cells = np.array(["8:30", "12:15:30 AM", "26:00:00", "45:10"], dtype=object)
+    >>> (read_clock(Spellings.of(cells)) / np.timedelta64(1, "m")).tolist()
+    [510.0, 15.5, 1560.0, nan]
+    """
+    total = np.full(len(column.texts), np.nan)
+    for match, places in column.matches(_CLOCK):
+        hours, minutes, seconds = (
+            np.array(column.cut(places, *match.span(part)) if match[part] else 0, dtype=float)
+            for part in (1, 2, 3)
+        )
+        # 45:10 has minutes and seconds, or is a score.
+        sound = (minutes < 60) & (seconds < 60) & ((hours <= 24) | bool(match[3]))
+        if match[4]:
+            hours = hours % 12 + 12 * (match[4].lower() == "p")
+        total[places] = np.where(sound, 3600 * hours + 60 * minutes + seconds, np.nan)
+    return np.round(total * 1e6).astype("m8[us]")
+
+
+def clock_shaped(column: Spellings) -> Mask:
+    """None among race times, where 21:05 beside 1:02:03 has no hours."""
+    forms = {bool(match[3]) for match, _ in column.matches(_CLOCK)}
+    return column.matching(_CLOCK) & (len(forms) == 1)
 
 
 def _format(match: re.Match[str], day_first: bool) -> str:

@@ -1,7 +1,8 @@
 """Finding the table on a sheet: its header, and the rows around it that are not data."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from environments.files.numerals import is_number
 from environments.files.options import ReadOptions, setting
 from environments.files.spellings import Positions, Texts, tidy
 
-_REMARK = re.compile(r"(?i)[#*`©]|(sources?|notes?|exported|generated)\b")
+_REMARK = re.compile(r"(?i)[#*`©]|(sources?|notes?|exported|generated|prepared)\b")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Layout:
     cells: Texts  # every row below the header
     rows: Positions  # their numbers in the file
     skipped: dict[int, str]  # by row number, with the reason
+    copies: dict[str, str] = field(default_factory=dict)  # the name that a column repeats
 
 
 def lay_out(sheet: Sheet, options: ReadOptions) -> Layout:
@@ -39,7 +41,7 @@ def lay_out(sheet: Sheet, options: ReadOptions) -> Layout:
     skipped |= {number: "above the header" for number in filled if number < header}
     names = tidy(rows[header - 1]) if header else []
     width = len(names) or max(len(rows[number - 1]) for number in body)
-    while body and _is_remark(rows[body[-1] - 1], width, body[-1] - 1 in skipped):
+    for _ in range(_count_remarks(rows, body) if width > 1 else 0):
         skipped[body.pop()] = "a remark below the table"
     below = [tidy(rows[number - 1]) for number in body[:TOP_ROWS]]
     if header and options.header_row is None:
@@ -52,6 +54,8 @@ def lay_out(sheet: Sheet, options: ReadOptions) -> Layout:
         skipped |= dict.fromkeys(same if named else (), "the header again")
     if sheet.separator:
         _refuse_open_quotes(sheet, [n for n in body if "\n" in joined[n - 1]], width)
+    if header - 1 in top:
+        names = _with_groups(names, top[header - 1])
     last = len(rows)
     while last > header and skipped.get(last) == "empty" and len(rows[last - 1]) < width:
         del skipped[last]
@@ -97,12 +101,33 @@ def _find_header(top: dict[int, list[str]]) -> int:
             break
         apart = numbers[later] > numbers[later - 1] + 1
         named = _n_filled(rows[found]) + (rows[found][0] == "" and rows[later][0] == "")
-        if _n_filled(rows[later]) + apart > named:
+        # Under merged cells, the second row names only the columns that share a first.
+        second = later == found + 1 and not apart and _completes(rows[later], rows[found])
+        if second or _n_filled(rows[later]) + apart > named:
             cells = _cells_at(rows[later], _numeric_columns(rows[later + 1 :]))
+            cells = [cell for cell in cells if cell or not second]
             longer = len(rows[later]) > len(rows[found]) and _REMARK.match(rows[found][0])
             if longer or (cells and all(map(_is_word, cells))):
                 found = later
     return numbers[found]
+
+
+def _completes(row: list[str], above: list[str]) -> bool:
+    """Whether each gap in the row above, from its first name on, has a name below it."""
+    start = next(place for place, cell in enumerate(above) if cell)
+    below = _cells_at(row, [place for place in range(start, len(above)) if not above[place]])
+    return bool(below) and all(below)
+
+
+def _with_groups(names: list[str], above: list[str]) -> list[str]:
+    """A blank name takes the cell above it, and a repeated one the name of its group."""
+    if _n_filled(above) < 2:
+        return names
+    counts, group, found = Counter(names), "", []
+    for name, cell in zip(names, _cells_at(above, list(range(len(names)))), strict=True):
+        group = cell or group
+        found.append(f"{group} {name}".strip() if name and counts[name] > 1 else name or cell)
+    return found
 
 
 def _refuse_data_as_header(header: int, names: list[str], below: list[list[str]]) -> None:
@@ -134,11 +159,25 @@ def _are_units(row: list[str], below: list[list[str]]) -> bool:
     return bare and len(units) > len(numeric) / 2 and len(row) > 1
 
 
-def _is_remark(row: list[str], width: int, after_a_gap: bool) -> bool:
-    first, *rest = tidy(row)
-    if width < 2 or any(rest) or not _is_word(first):
-        return False
-    return bool(_REMARK.match(first)) or (after_a_gap and " " in first)
+def _count_remarks(rows: list[list[str]], body: list[int]) -> int:
+    """How many of the last rows are notes, or a smaller table under its own title."""
+    if not body:
+        return 0
+    usual = np.median([_n_filled(tidy(rows[number - 1])) for number in body[:TOP_ROWS]])
+    count = 0
+    for back, (before, number) in enumerate(list(pairwise(body[-TOP_ROWS:]))[::-1], 1):
+        cells = list(filter(None, tidy(rows[number - 1])))
+        marked = bool(cells and _REMARK.match(cells[0])) and _is_word(cells[0])
+        if not cells or (len(cells) >= usual and not (marked and len(cells) == 1)):
+            break
+        lone, apart = len(cells) == 1 and _is_word(cells[0]), number > before + 1
+        if apart:
+            found = lone or (marked and not any(map(is_number, cells)))
+        else:
+            sentence = usual > 2 and cells[0].count(" ") > 2
+            found = lone and back == count + 1 and (marked or sentence)
+        count = back if found else count
+    return count
 
 
 def _refuse_open_quotes(sheet: Sheet, with_breaks: list[int], width: int) -> None:
@@ -168,14 +207,17 @@ def _name_columns(layout: Layout) -> Layout:
     """Blank and repeated names are filled in as pandas does. A column of nothing is dropped."""
     kept, names, taken = [], [], set(layout.names)
     seen: set[str] = set()
+    copies = {}
     for place, name in enumerate(layout.names):
         if not name and not "".join(layout.cells[:, place].tolist()).strip():
             continue
         unique, copy = name or f"Unnamed: {place}", 0
         while unique in seen or (unique != name and unique in taken):
             unique = f"{name}.{(copy := copy + 1)}"
+        if name and unique != name:
+            copies[unique] = name
         seen.add(unique)
         kept.append(place)
         names.append(unique)
     cells = layout.cells if len(kept) == len(layout.names) else layout.cells[:, kept]
-    return Layout(names, cells, layout.rows, layout.skipped)
+    return Layout(names, cells, layout.rows, layout.skipped, copies)

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from environments.files.spellings import AS_ASCII, JOINT, Mask, Spellings
 
-CURRENCY = "(?:[A-Z]{1,2})?[$€£¥₹₩₽₺]"
+CURRENCY = "(?:[A-Z]{1,2})?[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN"
 MAX_UNITS = 20  # more endings than this belong to labels, such as 12B
 _UNIT = r"%|[$€£¥₹₩₽₺]|(?:[^\W\d_]|°)(?:[^\W\d]|[°/.])*"
+_NO_MONEY = re.compile(f"({CURRENCY}) *-|- *({CURRENCY})")  # zero, in the accounting format
 _INFINITY = re.compile("(?i)([-+]?)(?:inf|infinity|∞)")
 
 
@@ -19,9 +20,9 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = f"99{{0,2}}(?P<mark>[{thousands} '])(?:999(?P=mark))*999|99?(?:[{thousands}]99)+,999"
     fraction = f"[{decimal}][09]"
     return re.compile(
-        rf"(?P<open>\()?(?P<sign>[-+])?(?:(?P<before>{CURRENCY}) ?(?P<late>-)?)?"
+        rf"(?P<open>\()?(?P<sign>[-+])?(?:(?P<before>{CURRENCY}) *(?P<late>-)?(?P<inner>\()?)?"
         f"(?P<digits>(?:(?:{grouped}|[09]+)(?:{fraction}*)?|{fraction}+)(?:[eE][-+]?[09]+)?)"
-        rf"(?P<trailing>-)?(?: ?(?P<after>{_UNIT}))?(?(open)\))"
+        rf"(?P<trailing>-)?(?(inner)\))(?: ?(?P<after>{_UNIT}))?(?(open)\))"
     )
 
 
@@ -62,7 +63,7 @@ def read_numbers(column: Spellings, decimal: str) -> Numbers:
     values, whole = np.full(size, np.nan), np.zeros(size, dtype=bool)
     units = {"": np.zeros(size, dtype=bool)}
     for match, places in column.matches(PATTERNS[decimal]):
-        signs = [match[part] for part in ("open", "sign", "late", "trailing") if match[part]]
+        signs = list(filter(None, match.group("open", "sign", "late", "inner", "trailing")))
         unit = (match["before"] or "") + (match["after"] or "")
         if len(signs) > 1 or (unit not in units and len(units) > MAX_UNITS):
             continue
@@ -76,6 +77,9 @@ def read_numbers(column: Spellings, decimal: str) -> Numbers:
         values[places] = scale * np.fromiter(map(float, texts), float, len(texts))
         units.setdefault(unit, np.zeros(size, dtype=bool))[places] = True
         whole[places] = plain and not percent and decimal not in match["digits"]
+    for match, places in column.matches(_NO_MONEY):
+        values[places], whole[places] = 0, True
+        units.setdefault(match[1] or match[2], np.zeros(size, dtype=bool))[places] = True
     for match, places in column.matches(_INFINITY):
         values[places], units[""][places] = float(f"{match[1]}inf"), True
     if decimal != ".":

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from environments.files.cells import check_size, read_sheet
-from environments.files.columns import Column, Meaning, decide, read
+from environments.files.columns import Column, Meaning, decide
 from environments.files.conventions import day_orders, decimal_marks
 from environments.files.gaps import ALWAYS
-from environments.files.layout import lay_out
+from environments.files.layout import Layout, lay_out
 from environments.files.options import ReadOptions
 from environments.files.spellings import Spellings
 from environments.files.totals import find_totals
+from environments.files.values import read
 from environments.names import find, matches
 
 Meanings = Mapping[str, Meaning]
@@ -129,6 +130,7 @@ def _read_cells(path: Path, fitted: Meanings | None, options: ReadOptions) -> Fi
         skipped |= dict.fromkeys(layout.rows[places[totals]].tolist(), "a total")
         places = np.delete(places, totals)
     rows, names = layout.rows[places], _as_at_fit(layout.names, fitted)
+    _refuse_rivals(layout, names, places, fitted or {})
     spelled = [
         Spellings.of(cells, workbook=sheet.separator is None) for cells in layout.cells[places].T
     ]
@@ -143,6 +145,15 @@ def _read_cells(path: Path, fitted: Meanings | None, options: ReadOptions) -> Fi
     spare = frozenset(() if fitted is None else set(names).difference(fitted))
     dialect, rows = _dialect(sheet.separator, columns), pd.Index(rows, name="row")
     return FileTable(table, rows, cells, meanings, skipped, notes, dialect, spare)
+
+
+def _refuse_rivals(layout: Layout, names: list[str], places: Any, fitted: Meanings) -> None:
+    """Of two columns with one name, nothing shows which the fit knew."""
+    for copy, name in layout.copies.items():
+        first, second = layout.names.index(name), layout.names.index(copy)
+        rivals = names[first] in fitted and names[second] not in fitted
+        if rivals and (layout.cells[places, first] != layout.cells[places, second]).any():
+            raise ValueError(f"Two columns are named {name!r}, and differ. Rename or remove one.")
 
 
 def _dialect(separator: str | None, columns: list[Column]) -> dict[str, str]:
@@ -254,5 +265,7 @@ def _stated_meaning(values: pd.Series) -> Meaning:
         return {"kind": "number"}
     if kind in ("datetime64", "datetime", "date", "boolean"):
         return {"kind": "yes/no" if kind == "boolean" else "date"}
+    if kind in ("timedelta64", "timedelta", "time"):
+        return {"kind": "time"}
     real = sorted(set(values[values.isin(ALWAYS - {""})])) if kind == "string" else []
     return {"kind": "text", "not_missing": real} if real else {"kind": "text"}

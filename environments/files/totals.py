@@ -66,8 +66,9 @@ def find_totals(cells: Texts, rows: Positions, *, ask: bool) -> list[int]:
     if last not in labels and not found and last > 3:
         above = np.arange(last)
         # One column could add up by chance, as 1 + 2 + 3 does to 6.
+        alone = len(cells[last]) > 2 and sum(not is_gap(cell.strip()) for cell in cells[last]) == 1
         suspect = all(arithmetic.agreements(last, above, np.sum, 1e-9)) and (
-            sum(not same for same in arithmetic.agreements(last, above, np.max, 0)) > 1
+            sum(not same for same in arithmetic.agreements(last, above, np.max, 0)) + alone > 1
         )
         if suspect and any(is_gap(cell.strip()) for cell in cells[last]):
             return [last]

@@ -1,5 +1,6 @@
 """The `fit` command."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from metalearner.cli.outputs import check_outputs
 from metalearner.cli.reading import read_aloud, reading_options
 from metalearner.cli.terminal import asides, harmless, json_option, print_json, say
 
-ROLES = ("targets", "drop", "categorical", "weights", "groups", "time")
+ROLES = ("targets", "drop", "keep", "categorical", "weights", "groups", "time")
 
 
 def _model_file(context: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
@@ -21,6 +22,29 @@ def _model_file(context: click.Context, parameter: click.Parameter, path: Path |
     if path and path.exists() and not path.is_file():
         raise click.BadParameter(f"{path} is not an ordinary file.")
     return path
+
+
+def _check_no_other_file(path: Path | None) -> None:
+    """A model has no ending of its own, so a slip could name any document."""
+    if path and path.suffix.lower() != ".model" and path.is_file() and path.stat().st_size:
+        from metalearner.saving import ModelFileError, describe_saved
+
+        try:
+            describe_saved(path)
+        except ModelFileError:
+            raise ValueError(
+                f"--out {path} holds no model, and would be lost. Name another file."
+            ) from None
+
+
+def _costs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Any:
+    costs = {}
+    for text in given:
+        label, _, cost = text.rpartition("=")
+        if not label:
+            raise click.BadParameter("Give a class and the cost of missing it, as in ill=5.")
+        costs[label] = click.FloatRange(0, min_open=True)(cost, parameter, context)
+    return costs or None
 
 
 @click.command()
@@ -42,6 +66,12 @@ def _model_file(context: click.Context, parameter: click.Parameter, path: Path |
 )
 @click.option("--positive-class", metavar="LABEL", help="Of two classes, the one of interest.")
 @click.option("--drop", multiple=True, metavar="COLUMN", help="Leave it out. May be repeated.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COLUMN",
+    help="Use it, though it numbers the rows or repeats the target.",
+)
 @click.option("--categorical", multiple=True, metavar="COLUMN", help="Its numbers are codes.")
 @click.option("--groups", metavar="COLUMN", help="Rows that share its value are held out together.")
 @click.option("--time", metavar="COLUMN", help="Validate on rows that are later in this column.")
@@ -59,6 +89,13 @@ def _model_file(context: click.Context, parameter: click.Parameter, path: Path |
 )
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
 @click.option("--min-sensitivity", type=LEVEL, help="Find at least this share of positive rows.")
+@click.option(
+    "--error-costs",
+    multiple=True,
+    callback=_costs,
+    metavar="CLASS=COST",
+    help="What missing this class costs; others cost 1. May be repeated.",
+)
 @click.option(
     "--time-limit",
     type=click.FloatRange(0, min_open=True),
@@ -106,6 +143,7 @@ def fit(
     """
     inputs = [file, options["rules"], options["policy"]]
     check_outputs(inputs, out=out, report=report, export=export)
+    _check_no_other_file(out)
     if export and (options["task"] == "comparison" or len(options["targets"]) > 1):
         raise ValueError("--export is for one target's classification or regression.")
 
@@ -113,7 +151,7 @@ def fit(
     from metalearner.cli.stored import store
 
     with asides(as_json):
-        model, read, roles = _fit(file, **options)
+        model, read, roles = _fit(file, needs_rule=bool(export), **options)
     try:  # a file that cannot be written must not cost the result, nor a closed pipe the files
         saved = store(model, out, file, read, roles) if out else None
         write_page(model, report, roles.targets)
@@ -127,11 +165,11 @@ def fit(
 
 
 def _fit(
-    file: Path, task: str | None, reading: dict[str, Any], **options: Any
+    file: Path, task: str | None, reading: dict[str, Any], needs_rule: bool, **options: Any
 ) -> tuple[Any, Any, Any]:
     from metalearner import Policy
     from metalearner.cli.progress import PrintProgress
-    from metalearner.cli.training import Roles, prepared, read_rules
+    from metalearner.cli.training import Roles, check_some_rule, prepared, read_rules
     from toolbox.syntax import PlacedError
 
     given, rules = {role: options.pop(role) for role in ROLES}, options["rules"]
@@ -140,7 +178,10 @@ def _fit(
         options["policy"] = options["policy"] and Policy.load(options["policy"])
         read = read_aloud(file, categorical=_as_text(given), **reading)
         roles = Roles.among(read.table, **given)
-        model, (X, y), extras = prepared(read, roles, task, options)
+        model, (X, y), extras, notes = prepared(read, roles, task, options)
+        read = replace(read, notes=[*read.notes, *notes])
+        if needs_rule:
+            check_some_rule(model)
         return model.set_callbacks(PrintProgress()).fit(X, y, **extras), read, roles
     except PlacedError as error:  # its mark needs its line breaks
         raise click.ClickException(harmless(f"{rules.name}: {error}")) from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metalearner.cli.errors import in_shell_words
 from metalearner.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def read_aloud(path: Path, *, err: bool = False, **options: Any) -> "FileTable":
     size = f"{n_rows:,} row{'s' * (n_rows != 1)} and {n_columns:,} column{'s' * (n_columns != 1)}"
     say(f"Read {size} from {path.name}.", err=err)
     for note in file.notes:
-        say(f"  {note}", err=err)
+        say(f"  {in_shell_words(note)}", err=err)
     return file
 
 

@@ -57,7 +57,7 @@ def weights_and_groups(table: pd.DataFrame, weights: Any, groups: Any) -> dict[s
 
 def splits_by_time(table: pd.DataFrame, column: Any, groups: Integers | None) -> list[Split]:
     times = _filled(table, column, "--time")
-    if times.dtype.kind not in "iufM" and pd.api.types.infer_dtype(times) != "date":
+    if times.dtype.kind not in "iufMm" and pd.api.types.infer_dtype(times) != "date":
         raise ValueError(
             f"--time needs dates or numbers, but {column!r} holds text such as {times.iloc[0]!r}."
         )

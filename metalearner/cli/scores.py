@@ -7,6 +7,7 @@ import pandas as pd
 
 from environments import FileTable
 from environments.names import matches
+from metalearner.cli.new_cells import spelled_as
 from metalearner.cli.reading import column_named
 from metalearner.cli.roles import labelled_rows, weights_and_groups
 from metalearner.cli.stored import Stored, digest
@@ -45,7 +46,10 @@ def scored(
     elif model.task == "comparison":
         text, data = _of_pairs(model, X, table[targets[0]], extras.get("sample_weight"))
     else:
-        result = evaluate(model, X, table[targets[0]], coverage=coverage, **extras)
+        y, respelled = spelled_as(table[targets[0]], getattr(model, "classes_", ()))
+        for note in respelled:
+            say(f"  In {y.name}: {note}.")
+        result = evaluate(model, X, y, coverage=coverage, **extras)
         text, data = str(result), vars(result) | {"bins": result.bins.frame()}
     cautions = [FLATTERED] * (stored.record.get("digest") == digest(path))
     about = {"unlabelled": len(file.table) - len(table), "notes": [*file.notes, *cautions]}

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 from environments import FileTable
 from environments.files.reading import plain_values
 from metalearner.cli.errors import in_shell_words
+from metalearner.cli.new_cells import as_learned
 from metalearner.cli.reading import read_aloud
 from metalearner.cli.terminal import say
 from metalearner.frugal_model import simple_rule_of
-from metalearner.report.text import LISTED, counted, listing
+from metalearner.report.text import listing
 from metalearner.saving import Saved, describe_saved, load, save
-from toolbox.encoding.categories import CategoryReader
 
 if TYPE_CHECKING:
     from metalearner.cli.training import Roles
 
 KEY = "command"  # in the file's metadata
-KINDS = {"number": "number", "date": "date", "yes/no": "yes/no"}
+KINDS = {"number": "number", "date": "date", "yes/no": "yes/no", "duration": "time"}
 
 
 def store(model: Any, path: Path, source: Path, file: FileTable, roles: "Roles") -> Saved:
@@ -56,23 +56,6 @@ def _inputs(model: Any) -> list[str]:
     rules = getattr(model, "rules_", None)
     ruled = rules.tests.encoder.readers if rules else ()
     return [name for at, (name, used) in enumerate(summary["used"].items()) if used or at in ruled]
-
-
-def _strange_cells(model: Any, table: Any) -> list[str]:
-    """The model predicts through empty columns and new categories, but either may be a slip."""
-    empty = [name for name, cells in table.items() if cells.isna().all()]
-    notes = [f"No row has a value in {listing(empty)}."] * bool(empty)
-    encoder = getattr(model, "encoder_", None)
-    for reader in encoder.readers.values() if encoder else ():
-        if isinstance(reader, CategoryReader) and (name := reader.name) in table:
-            (codes,) = reader.read(table[name].to_numpy())
-            if len(new := table[name][codes == len(reader.levels)]):
-                values = listing([repr(str(value)[:40]) for value in new.unique()], most=3)
-                rows = f"{counted(len(new), 'row')}, first in row {new.index[0]}"
-                notes.append(f"In {name}: the model has not learned {values} ({rows}).")
-    return notes[:LISTED] + [f"And {len(notes) - LISTED:,} more such notes."] * (
-        len(notes) > LISTED
-    )
 
 
 @dataclass(frozen=True)
@@ -112,14 +95,16 @@ class Stored:
                 f"{path.name} lacks {listing(lacking)}, which the model uses. Add each, empty if "
                 "need be. If another row names the columns, give --header-row."
             )
-        notes = _strange_cells(self.model, table[needed])
+        learned, notes = as_learned(self.model, table[needed])
         for note in notes:
             say(f"  {note}")
         file = replace(file, notes=[*file.notes, *notes])
         if not self.record:  # an estimator of the user's own may read what the encoder does not
             spare = {name: plain_values(table[name]) for name in file.spare}
-            return file, table.assign(**spare).reindex(columns=self._columns(inputs))
-        return file, table[needed].reindex(columns=self._columns(inputs))
+            return file, table.assign(**(dict(learned.items()) | spare)).reindex(
+                columns=self._columns(inputs)
+            )
+        return file, learned.reindex(columns=self._columns(inputs))
 
     @property
     def meanings(self) -> dict[str, Any]:

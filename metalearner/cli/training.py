@@ -1,5 +1,6 @@
 """From a file and the options of `fit` to a fitted model, saying what was assumed."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,12 @@ import pandas as pd
 from environments import FileTable
 from environments.names import matches
 from metalearner import AdaptiveClassifier, AdaptiveComparator, AdaptiveRegressor
+from metalearner.cli.leaks import leaks
 from metalearner.cli.reading import column_named
 from metalearner.cli.roles import labelled_rows, splits_by_time, weights_and_groups
 from metalearner.cli.terminal import say
+from metalearner.lineup import resolve
+from metalearner.report.text import listing
 from toolbox.encoding.categories import spell
 from toolbox.rules import parse_rules
 from toolbox.targets import infer_task
@@ -29,6 +33,7 @@ class Roles:
 
     targets: list[Any]
     drop: list[Any]
+    keep: list[Any]
     categorical: list[Any]
     weights: Any
     groups: Any
@@ -47,6 +52,8 @@ class Roles:
         for target in roles.targets:
             if target in (*roles.drop, roles.weights, roles.groups, roles.time):
                 raise ValueError(f"{target!r} is the target, so no other option may name it.")
+        if both := [name for name in roles.keep if name not in roles.inputs(table)]:
+            raise ValueError(f"--keep cannot name {both[0]!r}, which another option takes out.")
         if not roles.inputs(table):
             raise ValueError("No column is left to learn from. Keep one beside the target.")
         return roles
@@ -68,9 +75,9 @@ def read_rules(path: Path) -> str:
 
 def prepared(
     file: FileTable, roles: Roles, task: str | None, options: dict[str, Any]
-) -> tuple[Any, tuple[Any, Any], dict[str, Any]]:
-    """The estimator, its table and target, and the other arguments of its `fit`."""
-    table, inputs = labelled_rows(file, roles.targets), roles.inputs(file.table)
+) -> tuple[Any, tuple[Any, Any], dict[str, Any], list[str]]:
+    """The estimator, its table and target, the other arguments of its `fit`, and notes."""
+    table = labelled_rows(file, roles.targets)
     options = {name: value for name, value in options.items() if value is not None}
     if len(roles.targets) > 1:
         task, y = "classification", _several_labels(table[roles.targets], task, options)
@@ -78,22 +85,60 @@ def prepared(
         y = table[roles.targets[0]]
         task = _task_of(y, task or ("classification" if y.name in roles.categorical else None))
         y = _as_labels(y) if task == "classification" else y
+    inputs, notes = _without_leaks(file, table, roles, task, options.get("rules", ""))
     model = ESTIMATORS[task](categorical=[name for name in roles.categorical if name in inputs])
     if unfit := [name for name in options if name not in model.get_params()]:
         flag = unfit[0].replace("_", "-")
         raise ValueError(f"--{flag} does not apply to {task}. Leave it out, or give --task.")
     if "positive_class" in options:
         options["positive_class"] = _class_spelled(options["positive_class"], y)
+    if "error_costs" in options:
+        costs = options["error_costs"].items()
+        options["error_costs"] = {_class_spelled(label, y): cost for label, cost in costs}
     extras = weights_and_groups(table, roles.weights, roles.groups)
     if roles.time is not None:
         options["cv"] = splits_by_time(table, roles.time, extras.get("groups"))
-    return model.set_params(**options), (table[inputs], y), extras
+    return model.set_params(**options), (table[inputs], y), extras, notes
+
+
+def _without_leaks(
+    file: FileTable, labelled: pd.DataFrame, roles: Roles, task: str, rules: str
+) -> tuple[list[Any], list[str]]:
+    """A column that an option or a rule names is meant to be used, and so is the only one."""
+    inputs, meant = roles.inputs(file.table), {*roles.keep, roles.time}
+    doubted = [
+        name
+        for name in inputs
+        if name not in meant and not re.search(rf"(?<!\w){re.escape(str(name))}(?!\w)", rules)
+    ]
+    cells = file.table[doubted].set_axis(file.rows)
+    found = leaks(cells, labelled[roles.targets], of_classes=task == "classification")
+    if len(found) == len(inputs):
+        return inputs, []
+    notes = [
+        f"Left out {name}, which {why}. --keep {str(name)!r} uses it."
+        for name, why in found.items()
+    ]
+    for note in notes:
+        say(note)
+    return [name for name in inputs if name not in found], notes
+
+
+def check_some_rule(model: Any) -> None:
+    """Before the fit, which may take minutes."""
+    entries = resolve(model.learners, model.task)
+    if not any(hasattr(entry.estimators[model.task], "simple_rule") for entry in entries):
+        raise ValueError(
+            f"--export needs a simple rule, and none comes from "
+            f"{listing([entry.name for entry in entries])}. Add heuristics to --learners."
+        )
 
 
 def _several_labels(y: pd.DataFrame, task: str | None, options: dict[str, Any]) -> pd.DataFrame:
-    if task not in (None, "classification") or "positive_class" in options:
+    if task not in (None, "classification") or options.keys() & {"positive_class", "error_costs"}:
         raise ValueError(
-            "Several targets are yes/no labels: leave out --task regression and --positive-class."
+            "Several targets are yes/no labels: leave out --task regression, --positive-class "
+            "and --error-costs."
         )
     say(f"Task: classification of {y.shape[1]} labels.")
     if gaps := int(y.isna().sum().sum()):
