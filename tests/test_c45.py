@@ -150,7 +150,7 @@ def test_the_printed_tree_gives_the_predictions(seed):
     X.loc[490:, "town"] = "Yew"
     model = C45Classifier().fit(X[:400], y[:400])
     lines = model.describe().splitlines()
-    assert any("town is" in line for line in lines) and model.can_be_followed
+    assert any("town is" in line for line in lines)
     by_hand = [follow(lines, row).split(" (")[0] for row in X.to_dict("records")]
     assert by_hand == model.predict(X).tolist()
 
@@ -159,7 +159,7 @@ def test_a_tree_that_tests_a_column_with_gaps_says_how_and_is_not_offered_as_a_r
     X, _, y = mixed_table(300)
     X.loc[::9, "age"] = np.nan
     model = C45Classifier().fit(X, y)
-    assert "takes every branch" in model.describe() and not model.can_be_followed
+    assert "takes every branch" in model.describe() and not model.can_be_exported
 
 
 def test_units_do_not_matter():

@@ -1,7 +1,7 @@
 """Learners whose whole model can be printed as a rule."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 from sklearn.utils.validation import check_is_fitted
 
@@ -25,15 +25,11 @@ class Readable(Learner):
     """
 
     keeps_rows = False
-
-    @property
-    def can_be_followed(self) -> bool:
-        """Whether the printed rule alone gives a reader the prediction."""
-        return True
+    has_plain_form: ClassVar[bool] = True  # False where no fit has an `outline`
 
     @property
     def can_be_exported(self) -> bool:
-        return self.can_be_followed and hasattr(self.model_, "outline")
+        return self.has_plain_form
 
     def simple_rule(self) -> SimpleRule:
         """The rule with its final answers, as `toolbox.export` takes it."""

@@ -39,8 +39,10 @@ class Entry:
 
     def gives_rule(self, task: str) -> bool:
         """Whether what it learns can be a simple rule."""
-        mark = "cues_looked_up" if task == "comparison" else "simple_rule"
-        return hasattr(self.estimators[task], mark)
+        estimator = self.estimators[task]
+        if task == "comparison":
+            return hasattr(estimator, "cues_looked_up")
+        return hasattr(estimator, "simple_rule") and getattr(estimator, "has_plain_form", True)
 
     def offers_rule(self, task: str) -> bool:
         """Whether it should run in every fit, so that there is a simple rule to mention."""

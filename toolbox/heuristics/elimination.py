@@ -185,6 +185,8 @@ class EliminationClassifier(Classifier, Heuristic):
         if x0 > 29.5: rule out b
     """
 
+    has_plain_form = False
+
     def _rules(
         self, cues: Cues, target: Floats, weights: Floats, classes: Any
     ) -> list[Elimination]:

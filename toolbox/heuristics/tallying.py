@@ -93,7 +93,7 @@ def fit_tallies(
 
 class _Tallying(Heuristic):
     @property
-    def can_be_followed(self) -> bool:
+    def can_be_exported(self) -> bool:
         return len(self.model_.tallies) == 1  # several are weighed against each other
 
     def _rules(self, cues: Cues, target: Floats, weights: Floats, classes: Any) -> list[TallyModel]:

@@ -91,10 +91,6 @@ class TreeClassifier(Classifier, Readable):
         exits = self._map_encoded(X, self.model_.exits)
         return self.classes_[self._exits()[0][exits]]
 
-    @property
-    def can_be_exported(self) -> bool:
-        return True
-
     def simple_rule(self) -> SimpleRule:
         check_is_fitted(self, "model_")
         chosen, chances = self._exits()

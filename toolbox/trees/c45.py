@@ -17,7 +17,6 @@ from toolbox.readable import Readable, Say
 from toolbox.trees.induction import Branching, Ranked, c45_tree
 
 PRIOR_ROWS = 1.0  # so few that a leaf of two rows or more hardly ever changes its class
-MAX_FOLLOWED_LEAVES = 16
 SETTINGS = {
     "confidence": [Interval(Real, 0, 0.5, closed="right")],
     "min_cases": [Interval(Real, 0, None, closed="neither")],
@@ -119,6 +118,7 @@ class C45Classifier(Classifier, Readable):
     """
 
     _parameter_constraints: ClassVar = SETTINGS
+    has_plain_form = False
 
     def __init__(
         self, *, confidence: float = 0.25, min_cases: float = 2, random_state: Any = 0
@@ -139,11 +139,6 @@ class C45Classifier(Classifier, Readable):
     @property
     def _tests_gaps(self) -> bool:
         return bool(np.isin(self.model_.tested, self.encoder_.design.gappy).any())
-
-    @property
-    def can_be_followed(self) -> bool:
-        """Not where the tree is long, or where a reader would have to mix its branches."""
-        return self.model_.tree.n_leaves <= MAX_FOLLOWED_LEAVES and not self._tests_gaps
 
     def describe(self) -> str:
         """The tree, in the column names, units and category values of the training table."""
