@@ -16,11 +16,14 @@ import sklearn
 import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeRegressor
 
 import metalearner
 import toolbox
@@ -139,6 +142,44 @@ def test_skops_is_trusted_with_no_function_even_a_listed_one(value, path):
     path.write_bytes(zipped(members(path.read_bytes()) | {archive.MODEL: skops.io.dumps(value)}))
     with pytest.raises(ModelFileError, match="does not trust"):
         load(path)
+
+
+CALLS = []
+
+
+class Unlisted:
+    def __new__(cls, *arguments, **options):
+        CALLS.append(arguments)
+
+
+def nodes_in(state):
+    if isinstance(state, dict) and "__loader__" in state:
+        yield state
+    if isinstance(state, dict | list):
+        for part in state.values() if isinstance(state, dict) else state:
+            yield from nodes_in(part)
+
+
+def test_no_kind_of_stored_part_can_name_an_unlisted_class(path):
+    model = Middle().fit(X, Y)
+    model.parts_ = [RIDGE, np.log, np.dtype(int), np.float32(1), b"x", slice(1), {1}, float]
+    model.parts_ += [np.random.RandomState(0), np.random.default_rng(0), sparse.eye(2).tocsr()]
+    model.parts_ += [HistGradientBoostingRegressor(max_iter=1).fit(X[["age"]], Y)]
+    model.parts_ += [DecisionTreeRegressor().fit(X[["age"]], Y)]
+    save(model, path)
+    outer = members(path.read_bytes())
+    inner = members(outer[archive.MODEL])
+    kinds = {node["__loader__"] for node in nodes_in(json.loads(inner["schema.json"]))}
+    assert len(kinds) >= 16
+    for kind in kinds - {"JsonNode", "SliceNode"}:  # those two ignore the name
+        schema = json.loads(inner["schema.json"])
+        node = next(node for node in nodes_in(schema) if node["__loader__"] == kind)
+        node |= {"__module__": __name__, "__class__": "Unlisted", "__id__": None}
+        changed = zipped(inner | {"schema.json": json.dumps(schema)})
+        path.write_bytes(zipped(outer | {archive.MODEL: changed}))
+        with pytest.raises(ModelFileError, match="Unlisted, which this release does not trust"):
+            load(path, trusted=Middle)
+    assert not CALLS
 
 
 def local_learner():
@@ -267,17 +308,6 @@ def test_the_size_limit(path, monkeypatch):
         save(RIDGE, path)
 
 
-def test_moved_classes_and_functions_still_load(path, monkeypatch):
-    edit_model(path, '"toolbox.linear.penalised"', '"toolbox.old"')
-    edit_model(path, "toolbox.linear.ridge.standard_view", "toolbox.old.view")
-    with pytest.raises(ModelFileError, match=r"toolbox\.old\.LinearModel"):
-        load(path)
-    moves = {"LinearModel": "penalised.LinearModel", "view": "ridge.standard_view"}
-    for old, new in moves.items():
-        monkeypatch.setitem(allowed.RENAMED, f"toolbox.old.{old}", f"toolbox.linear.{new}")
-    assert_same(load(path).predict(X), RIDGE.predict(X))
-
-
 def test_every_name_that_a_file_may_hold_still_exists():
     def found(name):
         try:
@@ -288,7 +318,7 @@ def test_every_name_that_a_file_may_hold_still_exists():
     gone = [name for name in allowed.allowed_functions() if not found(name)]
     for name in allowed.allowed_classes():
         gone += [] if found(name) and allowed.full_name(found(name)) == name else [name]
-    assert not gone, f"Users' files name these. Say in RENAMED where they went: {gone}"
+    assert not gone, f"metalearner/saving/allowed.py lists names that are gone: {gone}"
 
 
 def test_every_public_estimator_may_be_saved():

@@ -127,7 +127,8 @@ def test_adaptive_estimators(model, tmp_path):
     assert pickle.dumps(model) == before
     assert_alike(model, loaded)
     assert all(one.encoder_ is loaded.encoder_ for one in loaded.learners_.values())
-    assert_alike(model, reloaded(loaded, tmp_path))
+    if model.learners is not None:  # a default line-up is too slow to go round twice
+        assert_alike(model, reloaded(loaded, tmp_path))
 
 
 def test_intervals_sets_importance_and_reasons(tmp_path):

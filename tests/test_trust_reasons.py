@@ -138,6 +138,16 @@ def test_no_row_and_no_rare_text_is_kept():
     assert not any(value.tobytes() in saved for value in y)
 
 
+def test_the_words_of_one_text_are_not_kept_together():
+    rng = np.random.default_rng(0)
+    words = [first + second for first in "bcdfgh" for second in ("ab", "ec", "id", "of", "ug")]
+    texts = [frozenset(rng.choice(words, 10, replace=False)) for _ in range(60)]
+    X = pd.DataFrame({"note": [" ".join(sorted(text)) for text in texts]})
+    kept = Background.of(prepare(X, rng.normal(size=60), "regression")).distinct[0]
+    assert {word for cell in kept for word in cell.split()} == set(words)
+    assert not {frozenset(cell.split()) for cell in kept} & set(texts)
+
+
 def test_contributions_to_a_class_add_up_with_hard_rules():
     X, _, y = mixed_table()
     model = AdaptiveClassifier(learners=["logistic"], rules=["age > 65 -> no @hard"], n_jobs=1)

@@ -1,14 +1,9 @@
 """The classes and functions that a model file may name.
 
 To let models hold a new class, add its name to `CLASSES`. Loading sets its attributes or calls
-it, so neither may touch files, the network or code. skops adds scikit-learn's estimators, NumPy's
-arrays and ufuncs, and SciPy's sparse matrices.
-
-Users' files hold these names, so none is ever removed. If a class or function moves, leave its
-name here and add it to `RENAMED`.
+it, so neither may touch files, the network or code. skops adds scikit-learn's estimators, and
+NumPy's arrays and ufuncs.
 """
-
-RENAMED: dict[str, str] = {}  # from the name in old files to today's, both in full
 
 CLASSES = {
     "metalearner.adaptive": "AdaptiveClassifier AdaptiveRegressor",
@@ -150,6 +145,8 @@ CLASSES = {
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
     "numpy": "dtype",
     "pandas": "Interval",
+    "scipy.sparse._csc": "csc_array csc_matrix",
+    "scipy.sparse._csr": "csr_array csr_matrix",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration",
     "sklearn.compose._column_transformer": "make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
@@ -191,18 +188,13 @@ def full_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__name__}"
 
 
-def current_name(name: str) -> str:
-    return RENAMED.get(name, name)
-
-
 def allowed_classes() -> frozenset[str]:
-    return _current_names(CLASSES)
+    return _full_names(CLASSES)
 
 
 def allowed_functions() -> frozenset[str]:
-    return _current_names(FUNCTIONS)
+    return _full_names(FUNCTIONS)
 
 
-def _current_names(by_module: dict[str, str]) -> frozenset[str]:
-    listed = (f"{module}.{name}" for module, names in by_module.items() for name in names.split())
-    return frozenset(map(current_name, listed))
+def _full_names(by_module: dict[str, str]) -> frozenset[str]:
+    return frozenset(f"{at}.{name}" for at, names in by_module.items() for name in names.split())

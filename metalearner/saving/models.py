@@ -1,15 +1,13 @@
 """`save` and `load`."""
 
-import io
 import json
 import logging
 import platform
 from collections.abc import Iterable, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
-from zipfile import ZipFile
 
-from metalearner.saving.allowed import RENAMED, allowed_classes, current_name, full_name
+from metalearner.saving.allowed import allowed_classes, full_name
 from metalearner.saving.archive import (
     FORMAT,
     MODEL,
@@ -76,7 +74,6 @@ def load(path: Location, trusted: Iterable[type | str] | type | str = ()) -> Any
     from skops.io.exceptions import UntrustedTypesFoundException
 
     try:
-        content = _renamed(content)
         return skops.io.loads(content, trusted=list(allowed))
     except UntrustedTypesFoundException:
         unknown = _untrusted(content, allowed)
@@ -133,27 +130,6 @@ def _untrusted(content: bytes, allowed: frozenset[str]) -> list[str]:
     from skops.io import get_untrusted_types
 
     return [name for name in get_untrusted_types(data=content) if name not in allowed]
-
-
-def _renamed(content: bytes) -> bytes:
-    """The stored model, with today's name for each class that has moved."""
-    if not RENAMED:
-        return content
-
-    def rename(node: dict[str, Any]) -> dict[str, Any]:
-        if isinstance(node.get("__module__"), str):
-            name = current_name(f"{node['__module__']}.{node['__class__']}")
-            node["__module__"], _, node["__class__"] = name.rpartition(".")
-        return node
-
-    buffer = io.BytesIO()
-    with ZipFile(io.BytesIO(content)) as old, ZipFile(buffer, "w") as new:
-        for name in old.namelist():
-            member: Any = old.read(name)
-            if name == "schema.json":
-                member = json.dumps(json.loads(member, object_hook=rename))
-            new.writestr(name, member)
-    return buffer.getvalue()
 
 
 def _versions() -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metalearner.saving.allowed import allowed_functions, current_name
+from metalearner.saving.allowed import allowed_functions
 
 
 class Plain:
@@ -46,9 +46,9 @@ class Function:
     """A reference to a listed function. If skops trusted it, a file could also call it."""
 
     def __new__(cls, name: str) -> Any:
-        if current_name(name) not in allowed_functions():
+        if name not in allowed_functions():
             raise ValueError(f"the function {name!r} is not one that a model may name")
-        return resolve_name(current_name(name))
+        return resolve_name(name)
 
 
 class Booster:

@@ -98,8 +98,10 @@ def _joined(cells: Any, more: Any) -> Any:
 def _plain(reader: Reader, cells: Any, neighbours: Any) -> Any:
     """Cells that `reader` reads much as it does these, in types that any file can hold."""
     if isinstance(reader, TextReader):
-        codes, *flags = reader.read(cells)
-        words = [" ".join(np.array(reader.words)[row > 0]) or RARE for row in np.transpose(flags)]
+        codes, *found = reader.read(cells)
+        # Each word is dealt out by itself, or the words of one row's text would stay together.
+        flags = np.random.default_rng(0).permuted(np.reshape(found, (-1, len(cells))), axis=1)
+        words = [" ".join(np.array(reader.words)[row > 0]) or RARE for row in flags.T]
         return _known(reader.whole, cells, codes, words)
     if isinstance(reader, CategoryReader):
         return _known(reader, cells, reader.read(cells)[0], [RARE] * len(cells))
