@@ -14,7 +14,6 @@ from metalearner.policy import Advice, Blend, Goal, weigh
 from metalearner.policy.stacking import pool
 from metalearner.ruled import rules_of
 from metalearner.scoring import Scoring, standard_error
-from metalearner.trust.sensitivity import SensitiveGoal
 from toolbox.arrays import Floats, Integers, weighted_quantile
 from toolbox.losses import decide
 from toolbox.problem import Problem
@@ -59,6 +58,11 @@ class HeldOut:
     decisions: Integers
     thresholds: Floats  # for the second of two classes
     goal: Goal
+    costs: Floats | None = None  # that give the final model a minimum sensitivity
+
+    def on(self, truth: Truth) -> tuple[Truth, Floats, Integers]:
+        """As `Scoring` takes it."""
+        return truth, self.outputs, self.decisions
 
 
 def rehearse(
@@ -81,8 +85,6 @@ def rehearse(
         decisions[one.pupils] = (decide_allowed if rules else decide)(predicted, costs)
         if outputs.shape[1] == 2:
             thresholds[one.pupils] = threshold_of(costs, positive=1)
-    if isinstance(goal, SensitiveGoal):
-        decisions = goal.rehearsed_decisions(outputs, problem)
     return HeldOut(outputs, decisions, thresholds, goal)
 
 

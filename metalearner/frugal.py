@@ -1,4 +1,4 @@
-"""The price of simplicity, and the choice of the simplest rule that is good enough."""
+"""What a fit returns: the blend with its best rule, or the simplest rule that is good enough."""
 
 from collections.abc import Callable, Mapping
 from copy import copy
@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.special import stdtrit
 
-from metalearner.estimate import WIDENING, HeldOut
+from metalearner.estimate import HeldOut
 from metalearner.evidence import Evidence
 from metalearner.frugal_model import Alone, Simplicity, finished
+from metalearner.lone_rows import shows_a_row, without_lone_categories
 from metalearner.policy import Blend, Goal
-from metalearner.ruled import rules_of
-from metalearner.scoring import Scoring, standard_error
+from metalearner.pricing import priced, rehearsed_choice
+from metalearner.ruled import allowed, rules_of
 from metalearner.trials import Trial, run_trial
-from toolbox.arrays import Floats, Integers
+from metalearner.trust.sensitivity import SensitiveGoal
+from toolbox.arrays import Floats
 from toolbox.calibration import LineCalibration
 from toolbox.comparison.problem import PairProblem
 from toolbox.losses import decide
 from toolbox.problem import Problem
+from toolbox.readable import Readable
 from toolbox.registry import Entry
 from toolbox.rules.overruled import decide_allowed
 
@@ -51,6 +52,7 @@ def choose(
 ) -> Choice:
     """Price every rule against the blend of all `learners`; if frugal, return one instead of it."""
     blend, held_out = settle(evidence)
+    held_out = _with_threshold(problem, list(learners.values()), blend, held_out)
     sizes = rule_sizes(problem, learners)
     if frugal:
         _check_some_rule(sizes, learners)
@@ -68,37 +70,27 @@ def choose(
         return as_it_is, _unblended(problem, predictions[0], blend.costs, held_out)
 
     settled = {name: alone(name) for name in sizes}
-    outcomes = {name: outcome for name, (_, outcome) in settled.items()}
-    simplicity = _priced(evidence, goal, sizes, outcomes, held_out, tolerance, frugal)
+    outcomes = {n: _with_threshold(problem, [learners[n]], *settled[n]) for n in sizes}
+    simplicity = priced(evidence.truth, sizes, outcomes, held_out, tolerance, frugal)
     name = simplicity.rule
+    (own, _), outcome, rule = settled[name], outcomes[name], learners[name]
     if not frugal:
-        return Choice(learners, blend, held_out, learners[name], simplicity)
-    own, outcome = settled[name]
+        if outcome.costs is not None:  # the blend's threshold would not give it the sensitivity
+            rule = copy(rule)
+            rule.costs_ = outcome.costs
+        return Choice(learners, blend, held_out, rule, simplicity)
     own = replace(own, weights=1.0 * (np.array(evidence.names) == name))
     if problem.task != "comparison":  # the rule itself then prints what the model predicts
-        learner = copy(learners[name])
-        learner.link_ = finished(learner.link_, own.calibration)
-        learners, own = learners | {name: learner}, Alone(**vars(own))
+        rule = copy(rule)
+        rule.link_ = finished(rule.link_, own.calibration)
+        learners, own = learners | {name: rule}, Alone(**vars(own))
     if not goal.hurried:
-        rehearsed = _rehearsed_choice(problem, goal.scoring, sizes, outcomes, held_out, tolerance)
+        rehearsed = rehearsed_choice(problem, sizes, outcomes, held_out, tolerance)
+        if outcome.costs is not None:  # the threshold is this rule's, and so is what it finds
+            rehearsed = replace(outcome, outputs=rehearsed.outputs)
         # The winner of a choice may owe it to luck, and other folds' winners may be better rules.
-        outcome = max(outcome, rehearsed, key=lambda one: goal.scoring.loss(*_on(evidence, one)))
-    return Choice(learners, own, outcome, learners[name], simplicity)
-
-
-def simplest(sizes: Floats, losses: Floats, blend_loss: float, tolerance: float) -> int:
-    """The smallest rule within the tolerance, the better of two such, or else the best of all.
-
-    >>> simplest(np.array([1, 2, 2, 5]), np.array([0.60, 0.52, 0.51, 0.49]), 0.5, tolerance=0.05)
-    2
-    """
-    close = _is_close(losses, blend_loss, tolerance)
-    keys = [losses, sizes, ~close] if close.any() else [sizes, losses]
-    return int(np.lexsort(keys)[0])
-
-
-def _is_close(losses: Floats, blend_loss: float, tolerance: float) -> Any:
-    return np.asarray(losses - blend_loss <= tolerance * abs(blend_loss))
+        outcome = max(outcome, rehearsed, key=lambda o: goal.scoring.loss(*o.on(evidence.truth)))
+    return Choice(learners, own, outcome, rule, simplicity)
 
 
 def rule_sizes(problem: Problem, learners: Mapping[str, Any]) -> dict[str, float]:
@@ -108,102 +100,55 @@ def rule_sizes(problem: Problem, learners: Mapping[str, Any]) -> dict[str, float
         able = {n: one for n, one in learners.items() if getattr(one, "can_be_followed", False)}
         return {name: round(one.cues_looked_up(*pairs), 1) for name, one in able.items()}
     able = {n: one for n, one in learners.items() if getattr(one, "can_be_exported", False)}
-    return {name: one.simple_rule().size for name, one in able.items()}
+    return {n: one.simple_rule().size for n, one in able.items() if not shows_a_row(one, problem)}
 
 
 def with_some_rule(trials: list[Trial], entries: list[Entry], problem: Problem) -> list[Trial]:
-    """Better late than no rule: if the plan or the clock left none, a cheap one is fitted now."""
+    """Better late than no rule: if there is none to offer, a cheap one is fitted now."""
     if rule_sizes(problem, {trial.name: trial.learner for trial in trials}):
         return trials
-    skipped = {trial.name for trial in trials if trial.status.startswith("skipped")}
-    able = [e for e in entries if e.name in skipped and e.offers_rule(problem.task)]
-    late = {entry.name: run_trial(entry, problem) for entry in able[-1:]}
-    return [late.get(trial.name, trial) for trial in trials]
+    failed = {trial.name for trial in trials if trial.status.startswith("failed")}
+    able = [e for e in entries if e.name not in failed and e.gives_rule(problem.task)]
+    veiled = without_lone_categories(problem)
+    for entry in sorted(able, key=lambda e: e.offers_rule(problem.task))[::-1]:
+        late = run_trial(entry, veiled)
+        if all(rule_sizes(one, {late.name: late.learner}) for one in (problem, veiled)):
+            return [late if trial.name == late.name else trial for trial in trials]
+    return trials
 
 
 def _check_some_rule(sizes: Mapping[str, float], learners: Mapping[str, Any]) -> None:
-    if not sizes:
+    if sizes:
+        return
+    if any(getattr(one, "can_be_exported", False) for one in learners.values()):
         raise ValueError(
-            f"strategy='frugal' needs a learner that gives a simple rule, but only "
-            f"{', '.join(learners)} could be fitted. Add 'heuristics' to learners."
+            "strategy='frugal' found no rule that may be shown: each would single out one training "
+            "row. Add rows, or add 'linear_rule' to learners."
         )
+    raise ValueError(
+        f"strategy='frugal' needs a learner that gives a simple rule, but only "
+        f"{', '.join(learners)} could be fitted. Add 'heuristics' to learners."
+    )
 
 
 def _unblended(problem: Problem, outputs: Floats, costs: Floats | None, like: HeldOut) -> HeldOut:
-    if (rules := rules_of(problem)) and rules.hard:
-        outputs = rules.restrict(problem.table.raw.take(problem.truth.rows), outputs)
-    return replace(
-        like, outputs=outputs, decisions=(decide_allowed if rules else decide)(outputs, costs)
-    )
+    outputs, chooser = allowed(problem, outputs), decide_allowed if rules_of(problem) else decide
+    return replace(like, outputs=outputs, decisions=chooser(outputs, costs))
 
 
-def _on(evidence: Evidence, outcome: HeldOut) -> tuple[Any, Floats, Integers]:
-    return evidence.truth, outcome.outputs, outcome.decisions
-
-
-def _priced(
-    evidence: Evidence,
-    goal: Goal,
-    sizes: dict[str, float],
-    outcomes: dict[str, HeldOut],
-    blended: HeldOut,
-    tolerance: float,
-    frugal: bool,
-) -> Simplicity:
-    scoring, truth = goal.scoring, evidence.truth
-    judged = [_on(evidence, one) for one in (blended, *outcomes.values())]
-    found = np.array([scoring.loss(*one) for one in judged])
-    shortfalls = found - np.nan_to_num(scoring.loss(truth, truth.target))
-    blend_loss, losses = float(shortfalls[0]), shortfalls[1:]
-    prices, margins = losses - blend_loss, np.full(len(losses), np.nan)
-    if not goal.hurried:
-        whole, *parts = (scoring.jackknife(*one) for one in judged)
-        errors = np.array([standard_error(part - whole) for part in parts])
-        margins = WIDENING * stdtrit(max(1, len(truth.blocks) - 1), 0.975) * errors
-    columns = {
-        "conditions": list(sizes.values()),
-        "score": [scoring.natural(loss) for loss in found[1:]],
-        "loss": losses,
-        "price": prices,
-        "low": prices - margins,
-        "high": prices + margins,
-        "close": _is_close(losses, blend_loss, tolerance),
-    }
-    table = pd.DataFrame(columns, pd.Index(list(sizes), name="rule"))
-    counts = table["conditions"].to_numpy()
-    best = (
-        simplest(counts, losses, blend_loss, tolerance)
-        if frugal
-        else np.lexsort([counts, losses])[0]
-    )
-    return Simplicity(
-        table=table.sort_values(["conditions", "loss"], kind="stable"),
-        rule=str(table.index[best]),
-        is_the_model=frugal,
-        blend_score=scoring.natural(float(found[0])),
-        blend_loss=blend_loss,
-        tolerance=tolerance,
-    )
-
-
-def _rehearsed_choice(
-    problem: Problem,
-    scoring: Scoring,
-    sizes: dict[str, float],
-    outcomes: dict[str, HeldOut],
-    blended: HeldOut,
-    tolerance: float,
+def _with_threshold(
+    problem: Problem, learners: list[Any], blend: Blend, held_out: HeldOut
 ) -> HeldOut:
-    """Each row as predicted by the rule that the rows its fold may see would have chosen."""
-    parts = {n: getattr(blended, n).copy() for n in ("outputs", "decisions", "thresholds")}
-    options, counts = list(outcomes.values()), np.array(list(sizes.values()))
-    for one in problem.folds.rehearsals:
-        rows, truth = one.teachers, problem.truth.take(one.teachers)
-        found = [
-            scoring.loss(truth, o.outputs[rows], o.decisions[rows]) for o in (blended, *options)
-        ]
-        losses = np.array(found) - np.nan_to_num(scoring.loss(truth, truth.target))
-        chosen = options[simplest(counts, losses[1:], losses[0], tolerance)]
-        for name, values in parts.items():
-            values[one.pupils] = getattr(chosen, name)[one.pupils]
-    return replace(blended, **parts)
+    """With the costs that give a minimum sensitivity, and the decisions to expect of them."""
+    goal, outputs, truth = held_out.goal, held_out.outputs, problem.truth
+    if not isinstance(goal, SensitiveGoal):
+        return held_out
+    used = [one for one, weight in zip(learners, blend.weights, strict=True) if weight > 0]
+    if all(isinstance(one, Readable) for one in used):
+        own = np.array([one.predict_encoded(problem.table)[truth.rows] for one in used])
+        steps = replace(blend, weights=blend.weights[blend.weights > 0]).outputs(own)
+        costs, decisions = goal.on_steps(outputs, allowed(problem, steps), truth)
+    else:
+        costs = goal.costs_for(outputs, truth)
+        decisions = goal.rehearsed_decisions(outputs, problem)
+    return replace(held_out, costs=costs, decisions=decisions)

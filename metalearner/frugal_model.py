@@ -24,6 +24,7 @@ class Simplicity:
     `table` has a row for each rule, shortest first: its `conditions`; its held-out `score`, and
     its `loss`, the distance from a perfect score; the `price`, by which that exceeds `blend_loss`,
     with the 95% interval from `low` to `high`; and whether it is `close`, within the tolerance.
+    With a minimum sensitivity it also has each rule's `specificity`.
     """
 
     table: pd.DataFrame
@@ -32,6 +33,7 @@ class Simplicity:
     blend_score: float
     blend_loss: float
     tolerance: float
+    blend_specificity: float | None = None
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,13 @@ def rules_of(problem: Problem) -> RuleSet | None:
     return problem.rules if isinstance(problem, RuledProblem) else None
 
 
+def allowed(problem: Problem, outputs: Floats) -> Floats:
+    """The validated rows' outputs, after hard rules."""
+    if (rules := rules_of(problem)) and rules.hard:
+        return rules.restrict(problem.table.raw.take(problem.truth.rows), outputs)
+    return outputs
+
+
 def _fields_of(record: Any, kind: type) -> dict[str, Any]:
     return {field.name: getattr(record, field.name) for field in fields(kind)}
 

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import make_scorer, mean_pinball_loss, root_mean_squared_error
 
 from metalearner import AdaptiveClassifier, AdaptiveComparator, AdaptiveRegressor, load, save
-from metalearner.frugal import simplest
 from metalearner.frugal_model import simple_rule_of
+from metalearner.pricing import Standings
 from tests.exports import assert_alike, in_python
 from tests.tables import mixed_table, table_for
+from toolbox import registry
 
 LEARNERS = ["splines", "linear_rule", "cart", "tallying"]
 
@@ -33,7 +34,8 @@ def many_small_causes(n_rows, seed):
 def test_the_choice_is_that_of_enumeration(rules, percent):
     good = [rule for rule in rules if rule[1] <= 100 + percent]
     expected = min(good) if good else min(rules, key=lambda rule: rule[::-1])
-    assert rules[simplest(*np.transpose(rules), 100, (percent + 0.5) / 100)] == expected
+    sizes, losses = np.transpose([(0, 100), *rules])
+    assert rules[Standings(losses, losses).simplest(sizes[1:], (percent + 0.5) / 100)] == expected
 
 
 def test_one_cause_gives_a_rule_of_one_condition():
@@ -72,11 +74,16 @@ def test_a_wider_tolerance_buys_a_shorter_rule():
         frugal(AdaptiveRegressor, tolerance=-1).fit(X, y)
 
 
+def accuracy(y, predicted):
+    """Without scikit-learn's checks, which would take most of a test's time."""
+    return np.mean(y == predicted)
+
+
 def test_choosing_among_rules_does_not_flatter_the_winner():
     rng, scores = np.random.default_rng(0), []
     few = ["cart", "tallying", "lexicographic", "fast_frugal_tree"]
     for _ in range(12):
-        model = frugal(AdaptiveClassifier, learners=few, scoring="accuracy", tolerance=0)
+        model = frugal(AdaptiveClassifier, learners=few, scoring=make_scorer(accuracy), tolerance=0)
         model.fit(rng.normal(size=(200, 4)), np.arange(200) % 2)
         scores.append([model.expected_score_.value, model.simplicity_.table["score"].max()])
     expected, winning = np.mean(scores, axis=0)
@@ -104,6 +111,67 @@ def test_a_classifier_its_rule_and_the_exports_agree(options, name, tmp_path):
     np.testing.assert_array_equal(model.rule_.predict_proba(X), model.predict_proba(X))
     np.testing.assert_array_equal(model.rule_.predict(X), model.predict(X))
     assert_alike(model, simple_rule_of(model), X)
+
+
+def two_steps(n_rows, seed):
+    """Of the positive rows 85% have the highest dose, and 97% one of the two highest."""
+    rng = np.random.default_rng(seed)
+    dose = rng.integers(0, 3, n_rows)
+    X = np.column_stack([dose, rng.normal(size=n_rows)])
+    return X, rng.random(n_rows) < np.array([0.03, 0.12, 0.85])[dose]
+
+
+@pytest.mark.parametrize("strategy", ["frugal", "select", "combine"])
+def test_a_rule_has_the_minimum_sensitivity_and_the_specificity_that_is_stated(strategy):
+    later, truth = two_steps(5000, 99)
+    learners = ["cart"] if strategy == "select" else ["logistic", "cart", "scorecard"]
+    for seed in range(5):
+        model = frugal(AdaptiveClassifier, strategy=strategy, learners=learners)
+        model.set_params(min_sensitivity=0.93).fit(*two_steps(600, seed))
+        flagged, found = model.rule_.predict(later), model.simplicity_
+        said = found.table["specificity"][found.rule]
+        assert flagged[truth].mean() > 0.93
+        assert said == pytest.approx(1 - flagged[~truth].mean(), abs=0.08)
+        if strategy != "combine":
+            assert model.diagnostics_.specificity.value == pytest.approx(said, abs=0.02)
+            np.testing.assert_array_equal(model.predict(later), flagged)
+    assert_alike(model.rule_, simple_rule_of(model), pd.DataFrame(later[:50]).add_prefix("x"))
+
+
+def test_a_rule_that_must_flag_every_row_is_not_close():
+    found = Standings(np.ones(3), np.array([0.5, 0.5, 0.6]), specificities=np.array([0.6, 0, 0.4]))
+    assert not found.close(0.05).any()
+    assert found.simplest(np.array([1, 5]), 0.05) == 1
+
+
+def one_stands_out():
+    X, y, _ = mixed_table(40)
+    X.loc[0, "town"] = "Zelda"
+    return X, np.append(7777.25, y[1:])
+
+
+@pytest.mark.parametrize("name", ["tallying", "quickest", "scorecard"])
+def test_no_rule_singles_out_a_row(name):
+    X, y = one_stands_out()
+    blend = frugal(AdaptiveRegressor, strategy="combine", learners=[name]).fit(X, y)
+    assert "Zelda" in blend.learners_[name].describe() and blend.rule_ is None
+    model = frugal(AdaptiveRegressor, learners=[name]).fit(X, y)
+    shown = model.explain() + model.export_rule("python")
+    assert "Zelda" not in shown and "7777" not in shown
+    assert_alike(model, simple_rule_of(model), X)
+
+
+def test_a_rule_that_can_only_give_one_row_its_own_target_is_refused():
+    with pytest.raises(ValueError, match="single out one training row"):
+        frugal(AdaptiveRegressor, learners="mapping").fit(*one_stands_out())
+
+
+def test_only_learners_that_can_be_exported_are_run_for_their_rule():
+    X, y = table_for("classification")
+    able = [one for one in registry.entries("classification") if one.gives_rule("classification")]
+    assert len(able) >= 6
+    for entry in able:
+        assert entry.make("classification").fit(X, y).simple_rule().size
 
 
 def test_an_export_follows_a_threshold_that_was_set_afterwards():
@@ -135,10 +203,11 @@ def test_an_ordinary_fit_exports_its_rule_and_not_its_blend():
     assert list(map(module["predict"], X.to_dict("records"))) == model.rule_.predict(X).tolist()
 
 
+@pytest.mark.parametrize("learners", [None, ["ridge", "quickest", "mapping"]])
 @pytest.mark.parametrize("options", [{"time_limit": 1e-3}, {"effort": "instant"}])
-def test_there_is_a_rule_however_great_the_hurry(options):
+def test_there_is_a_rule_however_great_the_hurry(options, learners):
     X, y, _ = mixed_table()
-    model = frugal(AdaptiveRegressor, learners=None, **options).fit(X, y)
+    model = frugal(AdaptiveRegressor, learners=learners, **options).fit(X, y)
     assert_alike(model, simple_rule_of(model), X)
 
 

@@ -92,6 +92,7 @@ def test_no_row_is_judged_by_a_threshold_that_it_chose(cv):
         ({"min_sensitivity": 0.9}, X["town"], "needs two classes"),
         ({"min_sensitivity": 0.9, "error_costs": {"yes": 3}}, LABELS, "both set the threshold"),
         ({"min_sensitivity": 0.95}, np.arange(400) < 18, "at least 19 validated rows"),
+        ({"min_sensitivity": 0.9, "rules": "age > 60 -> no @hard"}, LABELS, "cannot be met"),
         ({"min_sensitivity": 0.9}, pd.get_dummies(X["town"]), "for a single target"),
     ],
 )

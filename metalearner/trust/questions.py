@@ -79,7 +79,7 @@ def contributions_to(model: Any, X: Any) -> Contributions:
     predicted, outputs = model.predict(frame), model._predict_outputs(frame)
     chosen = np.zeros(len(outputs), dtype=int)
     if model.task == "classification":
-        chosen = np.searchsorted(model.classes_, predicted)
+        chosen = model._choose(outputs)
     cells, at = used_cells(encoder, frame), (np.arange(len(chosen)), chosen)
     typical, effects = shapley_values(model._before_rules, encoder, background, cells, chosen)
     before = model._before_rules(frame)[at]

@@ -54,7 +54,7 @@ class Trust:
             giveaways=giveaways(problem),
             explained=_explained(outputs, truth),
             constant=best_constant(problem, goal.scoring),
-            costs=goal.costs_for(outputs, truth) if isinstance(goal, SensitiveGoal) else None,
+            costs=held_out.costs,
         )
 
 
