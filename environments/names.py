@@ -15,11 +15,11 @@ def matches(name: Any, known: Iterable[Any]) -> list[Any]:
     spelled = {str(item): item for item in known}
     if str(name) in spelled:
         return [spelled[str(name)]]
-    wanted = _folded(str(name))
-    return [item for text, item in spelled.items() if _folded(text) == wanted]
+    wanted = folded_name(str(name))
+    return [item for text, item in spelled.items() if folded_name(text) == wanted]
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 

@@ -68,3 +68,19 @@ def test_another_unit_is_pointed_out(costly, tmp_path):
 def test_the_shell_is_not_told_pythons_arguments(tmp_path):
     (path := tmp_path / "t.csv").write_text("x,y\n01/02/2024,1\n")
     assert run("fit", path, "--target", "y").stderr.endswith("--day-first or --no-day-first.\n")
+
+
+def test_a_renamed_column_is_suggested(costly, tmp_path):
+    path = saved(NEW.rename(columns={"town": "towns"}), tmp_path / "t.csv")
+    assert "If 'towns' is 'town', rename it." in run("predict", costly, path).stderr
+
+
+def test_times_of_day_are_a_quantity_to_learn_from_and_no_target(tmp_path):
+    at = [f"{age // 4}:{age % 4 * 15:02}" for age in OLD["age"]]
+    path = saved(OLD[["town", "cost"]].assign(at=at), tmp_path / "t.csv")
+    succeed("fit", path, "--target", "cost", "-l", "ridge", "--out", tmp_path / "m")
+    (new := tmp_path / "new.csv").write_text("town,at\nElm,6:10 PM\n")
+    found = printed(tmp_path / "m", new, "--reasons", 1).iloc[0]
+    assert found["prediction"] == pytest.approx(3 * 4 * (18 + 1 / 6), abs=5)
+    assert found["reason_1"].startswith("at is 18:10:00")
+    assert "dates or times" in run("fit", path, "--target", "at").stderr

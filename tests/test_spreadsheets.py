@@ -119,6 +119,8 @@ def test_a_formula_without_a_result_is_pointed_out(tmp_path):
         ("yes|Yes|Yes|NO|YES.", ["Yes", "Yes", "Yes", "NO", "Yes"]),
         ("New York|New York|new  york", ["New York"] * 3),
         ("M|M|m|F", ["M", "M", "M", "F"]),
+        ("yes|no|no|yes|Y|n", ["yes", "no", "no", "yes", "yes", "no"]),
+        ("N|S|no", None),
         ("AA|Aa|aa", None),
         ("a|A|b", None),
     ],
@@ -151,6 +153,12 @@ def test_a_workbook_and_its_csv_read_each_others_rows(text_file, tmp_path):
     with pytest.raises(ValueError, match=re.escape("in %, but '12.5'")):
         points = workbook(tmp_path / "u.xlsx", [["share", "n"], [12.5, 1]])
         read_table(points, meanings=read_file(paths[1]).meanings)
+
+
+def test_the_names_of_the_fit_show_the_header(text_file):
+    meanings = {name: {"kind": "number"} for name in ("450", "400")}
+    table = read_table(text_file("Spectra,May\n450,400\n1,2\n3,4\n"), meanings=meanings)
+    assert table.to_dict("list") == {"450": [1, 3], "400": [2, 4]}
 
 
 def test_a_name_that_two_columns_bear_is_refused_if_they_differ(text_file):

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from environments.files.cells import check_size, read_sheet
+from environments.files.cells import read_sheet
 from environments.files.columns import Column, Meaning, decide
 from environments.files.conventions import day_orders, decimal_marks
-from environments.files.gaps import ALWAYS
 from environments.files.layout import Layout, lay_out
 from environments.files.options import ReadOptions
+from environments.files.parquet import load_parquet, stated_meaning
 from environments.files.spellings import Spellings
 from environments.files.totals import find_totals
 from environments.files.values import read
@@ -119,7 +119,7 @@ def read_file(
 
 def _read_cells(path: Path, fitted: Meanings | None, options: ReadOptions) -> FileTable:
     sheet = read_sheet(path, options)
-    layout = lay_out(sheet, options)
+    layout = lay_out(sheet, options, fitted or ())
     skipped = dict(layout.skipped)
     places = np.flatnonzero(~np.isin(layout.rows, list(skipped)))
     if options.total_row and len(places):
@@ -234,38 +234,12 @@ def _listing(items: list[Any]) -> str:
 
 def _read_parquet(path: Path, fitted: Meanings | None, options: ReadOptions) -> FileTable:
     """Parquet states its types, and they are taken as they are."""
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError:
-        raise ValueError("Reading Parquet needs pyarrow: pip install pyarrow") from None
-    check_size(size=path.stat().st_size)
-    try:
-        with path.open("rb") as file:
-            stated = parquet.read_metadata(file)
-            check_size(rows=stated.num_rows, columns=stated.num_columns)
-            cells = pd.read_parquet(file)
-    except ArrowException as error:
-        raise ValueError(f"It is damaged or not Parquet: {error}") from None
+    cells = load_parquet(path)
     table = cells.set_axis(_as_at_fit(cells.columns, fitted), axis=1) if fitted else cells
     for name in options.categorical:
         find("column", name, table.columns)
     rows = pd.RangeIndex(1, len(table) + 1, name="row")
-    meanings = {str(name): _stated_meaning(values) for name, values in table.items()}
+    meanings = {str(name): stated_meaning(values) for name, values in table.items()}
     if ids := [name for name in cells.index.names if name is not None and name not in cells]:
         cells = cells.reset_index(ids)
     return FileTable(table, rows, cells.set_axis(rows), meanings, {}, [])
-
-
-def _stated_meaning(values: pd.Series) -> Meaning:
-    """How to read this column if it later comes in a file of text."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        values = pd.Series(values.cat.categories)
-    kind = pd.api.types.infer_dtype(values)
-    if kind in ("integer", "floating", "mixed-integer-float", "decimal"):
-        return {"kind": "number"}
-    if kind in ("datetime64", "datetime", "date", "boolean"):
-        return {"kind": "yes/no" if kind == "boolean" else "date"}
-    if kind in ("timedelta64", "timedelta", "time"):
-        return {"kind": "time"}
-    real = sorted(set(values[values.isin(ALWAYS - {""})])) if kind == "string" else []
-    return {"kind": "text", "not_missing": real} if real else {"kind": "text"}

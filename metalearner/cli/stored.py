@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -90,10 +91,12 @@ class Stored:
         meanings = {name: known[name] for name in needed if name in known} | (more or {})
         file = read_aloud(path, meanings=meanings or None, **reading)
         table = file.table.rename(columns=str).set_axis(file.rows)
-        if lacking := [repr(name) for name in needed if name not in table]:
+        if lacking := [name for name in needed if name not in table]:
+            close = get_close_matches(lacking[0], table.columns.difference(needed), n=1)
             raise ValueError(
-                f"{path.name} lacks {listing(lacking)}, which the model uses. Add each, empty if "
-                "need be. If another row names the columns, give --header-row."
+                f"{path.name} lacks {listing(list(map(repr, lacking)))}, which the model uses. "
+                + "".join(f"If {name!r} is {lacking[0]!r}, rename it. " for name in close)
+                + "Add each, empty if need be. If another row names the columns, give --header-row."
             )
         learned, notes = as_learned(self.model, table[needed])
         for note in notes:

@@ -150,10 +150,10 @@ def _task_of(y: pd.Series, task: str | None) -> str:
     if task is not None:
         say(f"Task: {task} of {y.name}.")
         return task
-    if pd.api.types.infer_dtype(y) in ("datetime64", "datetime", "date"):
+    if pd.api.types.infer_dtype(y) in ("datetime64", "datetime", "date", "timedelta64"):
         raise ValueError(
-            f"The target {y.name!r} holds dates. Make it a number, such as days until then, or "
-            "give --task classification."
+            f"The target {y.name!r} holds dates or times. Make it a number, such as days or "
+            "minutes, or give --categorical to predict it as a class."
         )
     task, reason = infer_task(y)
     say(f"Task: {task} of {y.name}, because {reason}. --task overrides this.")

@@ -40,7 +40,8 @@ def cell_text(cell: Any) -> str:
     if pd.isna(cell) or (isinstance(cell, str) and not cell.strip()):
         return "missing"
     text = f"{cell:.10g}" if isinstance(cell, float | np.floating) else " ".join(str(cell).split())
-    text = text.removesuffix(" 00:00:00")
+    is_time = isinstance(cell, pd.Timedelta | np.timedelta64)
+    text = text.removeprefix("0 days ") if is_time else text.removesuffix(" 00:00:00")
     return text if len(text) <= CELL_WIDTH else f"{text[: CELL_WIDTH - 3]}..."
 
 
