@@ -175,10 +175,10 @@ def test_a_word_among_a_replications_numbers_is_refused(folder):
     assert "but '4 kg' in row 3" in run("replicate", "czerlinski", "--data", folder).stderr
 
 
-def test_two_spellings_of_a_category_are_pointed_out(tmp_path):
+def test_a_respelled_category_is_pointed_out(tmp_path):
     rows = [f"{n},{side}" for n, side in enumerate(["north", "south"] * 4 + ["North"])]
     (tmp_path / "t.csv").write_text("\n".join(["criterion,side", *rows]))
-    assert "'north' and 'North' count" in run("study", "ranks", tmp_path / "t.csv", *QUICK).stdout
+    assert "'North' read as 'north'" in run("study", "ranks", tmp_path / "t.csv", *QUICK).stdout
 
 
 def test_compression_is_that_of_the_training_samples(folder):
