@@ -12,6 +12,9 @@ from joblib import Parallel, delayed
 
 from metalearner import Experience, Policy
 from metalearner.experience.replay import conclude, replay
+from metalearner.policy import Advice
+from metalearner.policy.policy import BASE_SECONDS, allowance
+from metalearner.selection import SingleBestSelector
 from metalearner.tuning.held_out import Lessons, family_folds, regret_and_time, replay_all
 from metalearner.tuning.known import regrets_in
 from toolbox.workers import SingleThreadedBlas
@@ -22,6 +25,8 @@ LONGEST_PORTFOLIO = 16
 
 def greedy_order(regrets, seconds):
     """Add the learner that most lowers the mean of the best regret so far, for its time."""
+    seconds = seconds.dropna()  # some learners ran in the held-out families alone
+    regrets = regrets[seconds.index]
     order = [(regrets.mean() + 0.1 * seconds / seconds.max()).idxmin()]
     while len(order) < regrets.shape[1]:
         best, rest = regrets[order].min(axis=1), regrets.drop(columns=order)
@@ -32,7 +37,10 @@ def greedy_order(regrets, seconds):
 
 def static_curve(lessons, plain, settings):
     """For each length, a fixed list chosen on other families and weighed as the policy does."""
-    regrets, seconds = regrets_in(lessons.table).clip(upper=1).fillna(1), lessons.table["seconds"]
+    regrets = regrets_in(lessons.table).clip(upper=1).fillna(1)
+    # Chosen by time as it is judged, in allowances, or the largest tables would decide the list.
+    scales = [allowance(one.features) / BASE_SECONDS for one in lessons.episodes]
+    seconds = lessons.table["seconds"].div(scales, axis=0)
     orders = {
         fold: greedy_order(regrets[lessons.folds != fold], seconds[lessons.folds != fold].mean())
         for fold in np.unique(lessons.folds)
@@ -62,17 +70,31 @@ def time_to_reach(curve, regret):
     return np.interp(-regret, -regrets, times, right=np.nan)
 
 
-def single(lessons, choose):
-    picks = [choose(one, fold) for one, fold in zip(lessons.episodes, lessons.folds, strict=True)]
-    runs = [(one, one.runs[name]) for one, name in zip(lessons.episodes, picks, strict=True)]
-    return np.array([regret_and_time(one, run.loss, run.seconds) for one, run in runs])
+def single_best(lessons):
+    """The best on other families, or where it did not run the next. Calibrated, as a fit is."""
+    regrets = regrets_in(lessons.table).clip(upper=1)
+    # One that runs only where it suits would be a choice by the table, and no single learner.
+    regrets = regrets.loc[:, regrets.notna().mean() > 0.9]
+    orders = {}
+    for fold in np.unique(lessons.folds):
+        others = regrets[lessons.folds != fold].reset_index(drop=True)
+        orders[fold] = SingleBestSelector().fit(others, others).rank(others[:1])[0]
+    results = []
+    for episode, fold in zip(lessons.episodes, lessons.folds, strict=True):
+        name = next(name for name in [*orders[fold], *episode.worked] if name in episode.worked)
+        played = conclude(Advice(), episode, [name], "combine")
+        results.append(regret_and_time(episode, played.loss, played.seconds))
+    return np.array(results)
+
+
+def oracle(episode):
+    run = min((episode.runs[name] for name in episode.worked), key=lambda run: run.loss)
+    return regret_and_time(episode, run.loss, run.seconds)
 
 
 def contenders(lessons, efforts):
     episodes, beliefs, default = lessons.episodes, lessons.held_out, efforts["default"]
     plain = lessons.reading_at_most(0).held_out
-    regrets = regrets_in(lessons.table).clip(upper=1).fillna(1)
-    means = {fold: regrets[lessons.folds != fold].mean() for fold in np.unique(lessons.folds)}
 
     def flat(strategy):
         plays = (replay(Policy.flat(), one, "thorough", strategy) for one in episodes)
@@ -108,10 +130,8 @@ def contenders(lessons, efforts):
         "static portfolio, equal cost": at_time(static, time),
         "flat policy": flat("combine"),
         "best by cross-validation": flat("select"),
-        "single best learner": single(lessons, lambda one, fold: means[fold][one.worked].idxmin()),
-        "oracle: best learner on the test rows": single(
-            lessons, lambda one, _: min(one.worked, key=lambda name: one.runs[name].loss)
-        ),
+        "single best learner": single_best(lessons),
+        "oracle: best learner on the test rows": np.array(list(map(oracle, episodes))),
         **{f"without {family}": without(family) for family in sorted(set(beliefs[0].families))},
     }
 
