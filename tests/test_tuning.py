@@ -1,11 +1,15 @@
 """Replay, learning beliefs, and the search."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyRegressor
+from tqdm import tqdm
 
+from benchmarks import held_out
 from environments import Environment
 from metalearner import (
     AdaptiveClassifier,
@@ -18,11 +22,13 @@ from metalearner import (
 )
 from metalearner.experience.replay import replay
 from metalearner.experience.samples import data_hash, draw
+from metalearner.policy import Candidate, plan
 from metalearner.policy.beliefs import SLIGHT
 from metalearner.tuning import search
 from metalearner.tuning.held_out import Lessons, family_folds
 from metalearner.tuning.known import PLACE
 from metalearner.tuning.learning import learn_beliefs
+from metalearner.tuning.trials import complete_trials, open_storage
 from tests.tables import mixed_table
 
 QUIET = {"n_jobs": 1, "progress": False}
@@ -93,12 +99,16 @@ def two_kinds(seed, n_rows=150):
     return X, signal + 0.3 * rng.normal(size=n_rows)
 
 
+def sources_of(count):
+    return [
+        Source(Environment(*two_kinds(seed), name=f"table{seed}"), "regression", f"kin{seed // 2}")
+        for seed in range(count)
+    ]
+
+
 @pytest.fixture(scope="module")
 def experience(tmp_path_factory):
-    sources = [
-        Source(Environment(*two_kinds(seed), name=f"table{seed}"), "regression", f"kin{seed // 2}")
-        for seed in range(24)
-    ]
+    sources = sources_of(24)
     found = Experience(tmp_path_factory.mktemp("experience"))
     return found.record(sources, learners=["ridge", "cart", "tallying"], sizes=[100], **QUIET)
 
@@ -161,6 +171,59 @@ def test_a_stopped_search_goes_on_to_the_same_policy(experience, tuned, tmp_path
 
 def test_the_policy_does_not_depend_on_the_workers(experience, tuned):
     assert tune_policy(experience, n_trials=20, n_jobs=2, progress=False) == tuned
+
+
+def test_workers_forget_the_experience_of_an_earlier_search(tmp_path):
+    options = {"learners": ["ridge", "cart"], "sizes": [100], **QUIET}
+    found = Experience(tmp_path).record(sources_of(8), measures="general", **options)
+    tune_policy(found, n_trials=1, n_jobs=2, progress=False)
+    found.record(sources_of(8), measures="landmarkers", **options)
+    again = tune_policy(found, n_trials=1, n_jobs=2, progress=False)
+    assert again == tune_policy(found, n_trials=1, **QUIET)
+
+
+def test_a_kill_at_any_record_leaves_a_journal_that_goes_on_alike(tmp_path):
+    def searched(path, count=4):
+        first, bar = [{"x": 0.1}, {"x": 0.2}], tqdm(disable=True)
+        storage, objective = open_storage(path), lambda trial: trial.suggest_float("x", 0, 1)
+        return [t.value for t in complete_trials(storage, "s", objective, 1, first, count, 0, bar)]
+
+    unbroken = searched(path := tmp_path / "trials.log")
+    assert searched(path, count=3) == unbroken[:3]
+    lines = path.read_bytes().splitlines(keepends=True)
+    for count, line in enumerate(lines):
+        path.write_bytes(b"".join(lines[:count]) + line[:4])
+        assert searched(path) == unbroken
+
+
+def test_a_lock_that_a_kill_left_is_broken(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    open_storage("kept/trials.log")._backend._lock.acquire()
+    assert open_storage("kept/trials.log").create_new_study([]) == 0
+    assert [path.name for path in (tmp_path / "kept").iterdir()] == ["trials.log"]
+
+
+def test_a_learner_recorded_on_one_family_is_not_judged_by_it(experience, tmp_path):
+    found = Experience(shutil.copytree(experience.folder, tmp_path / "more"))
+    found.record(sources_of(2), learners=[("mine", DummyRegressor())], sizes=[100], **QUIET)
+    policy, episode = tune_policy(found, n_trials=1, **QUIET), found.episodes("regression")[0]
+    candidates = [*episode.candidates[:-1], Candidate("mine", 1.0)]
+    assert (
+        "mine"
+        in plan(policy.advise("regression", episode.features, candidates, "default"), {}).wave
+    )
+    table = held_out.compare(found.folder, policy, "regression")
+    assert np.isfinite(table.to_numpy()).all()
+
+
+def test_the_single_best_learner_is_scored_as_instant_effort_is(experience):
+    episodes = [
+        replace(one, candidates=one.candidates[:1], runs=dict([*one.runs.items()][:1]))
+        for one in experience.episodes("regression")
+    ]
+    lessons = Lessons(episodes, family_folds(episodes, 2), max_measures=0)
+    instant = search.replay_all(episodes, lessons.held_out, search.START, "instant")
+    np.testing.assert_allclose(held_out.single_best(lessons)[:, 0], instant[:, 0])
 
 
 def test_what_cannot_be_tuned_is_refused(experience, tmp_path):

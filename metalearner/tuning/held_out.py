@@ -1,6 +1,7 @@
 """Replaying each episode under beliefs that were learned without its family."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,16 +17,33 @@ from metalearner.tuning.learning import MAX_MEASURES, learn_beliefs
 from metalearner.tuning.table import likeness, tabulate
 from toolbox.arrays import Floats, Integers
 
+LEAST_FAMILIES = 3  # a learner recorded on fewer stays unknown, and so keeps its trial
+
+
+def check_families(task: str, families: Iterable[str]) -> None:
+    if len(found := set(families)) < 2:
+        held = f"is all from one, {found.pop()!r}" if found else "has no meta-features yet"
+        raise ValueError(
+            f"Tuning holds out whole families, but the {task} experience {held}. "
+            "Record more environments."
+        )
+
 
 def family_folds(episodes: Sequence[Episode], n_folds: int) -> Integers:
     """A fold for each episode, the same for a whole family."""
-    families = np.unique([one.family for one in episodes], return_inverse=True)[1]
-    if (n_families := families.max() + 1) < 2:
-        raise ValueError(
-            f"Tuning holds out whole families, but all {episodes[0].task} experience is from one, "
-            f"{episodes[0].family!r}. Record more environments."
-        )
-    return (np.random.default_rng(0).permutation(n_families) % n_folds)[families]
+    names, families = np.unique([one.family for one in episodes], return_inverse=True)
+    return (np.random.default_rng(0).permutation(len(names)) % n_folds)[families]
+
+
+def widely_recorded(episodes: Sequence[Episode]) -> dict[str, str]:
+    """The learners that met enough families to be judged, each with its own family."""
+    met = defaultdict(set)
+    for episode in episodes:
+        for one in episode.candidates:
+            met[one.name, one.family].add(episode.family)
+    worked = {name for episode in episodes for name in episode.worked}
+    least = min(LEAST_FAMILIES, max(len(kin) for (name, _), kin in met.items() if name in worked))
+    return dict(learner for learner, kin in met.items() if len(kin) >= least)
 
 
 @dataclass(frozen=True)
@@ -48,7 +66,7 @@ class Lessons:
     def beliefs(self, without_fold: int = -1) -> Beliefs:
         kept = self.folds != without_fold
         episodes = [one for one, keep in zip(self.episodes, kept, strict=True) if keep]
-        families = {one.name: one.family for episode in episodes for one in episode.candidates}
+        families = widely_recorded(episodes)
         return learn_beliefs(self.table[kept], likeness(episodes), families, self.max_measures)
 
     @cached_property

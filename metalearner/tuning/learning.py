@@ -22,10 +22,15 @@ def learn_beliefs(
     families: Mapping[str, str],
     max_measures: int = MAX_MEASURES,
 ) -> Beliefs:
-    """Beliefs about the learners that worked in some episode. `families` are the learners'."""
-    names = table["loss"].dropna(axis=1, how="all").columns
+    """Beliefs about the learners in `families`, which gives each one's, that ever worked."""
+    names = table["loss"].dropna(axis=1, how="all").columns.intersection(list(families), sort=False)
+    # Shares are among these learners.
+    total = 1 - table["share"].drop(columns=names).sum(axis=1).to_numpy()
+    telling = table["share"][names].sum(axis=1).to_numpy() > 0
+    table, total = table[telling], np.maximum(total[telling], 10**-DIGITS)
     logs = np.log(np.minimum(regrets_in(table)[names].to_numpy(), HOPELESS) + SLIGHT)
-    shares, features = table["share"][names].to_numpy(), compress(table["measure"].to_numpy())
+    shares = table["share"][names].to_numpy() / total[:, None]
+    features = compress(table["measure"].to_numpy())
     scales, kin = _scales(features), pd.factorize(table.index.get_level_values("family"))[0]
     standard = (np.clip(features, *scales.T[2:]) - scales[:, 0]) / scales[:, 1]
     first = [table["measure"].columns.get_loc("rows")][:max_measures]

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from numbers import Integral
 from os import PathLike
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -20,7 +21,7 @@ from metalearner.policy import Effort, Policy, Settings
 from metalearner.policy.beliefs import Beliefs
 from metalearner.policy.weigh import Strategy
 from metalearner.studies.runner import QUIET_SECONDS, Job, Runner
-from metalearner.tuning.held_out import Lessons, family_folds, replay_all
+from metalearner.tuning.held_out import Lessons, check_families, family_folds, replay_all
 from metalearner.tuning.learning import MAX_MEASURES
 from metalearner.tuning.trials import Point, open_storage, run_study
 from toolbox.arrays import Floats
@@ -111,17 +112,19 @@ def tune_policy(
     tasks = [tasks] if isinstance(tasks, str) else tasks or recorded
     if lacking := [task for task in tasks if task not in recorded] or not tasks:
         about = "" if lacking is True else f" of {lacking[0]}"
-        raise ValueError(f"{experience.folder} holds no runs{about}. Record some first.")
+        raise ValueError(
+            f"{experience.folder} holds no runs{about} that worked. Record some first."
+        )
+    for task in tasks:  # before any is searched
+        check_families(task, results["family"][results["task"] == task])
     kept, beliefs, settings, origin = open_storage(storage), {}, {}, {}
     for task in tasks:
         runs = results[results["task"] == task]
-        with (
-            SingleThreadedBlas(),
-            _loaded(str(experience.folder.absolute()), task, digest(runs.to_csv())) as shelf,
-        ):
-            episodes = _episodes(*shelf)
+        with SingleThreadedBlas(), _loaded(str(experience.folder.absolute()), task) as shelf:
+            episodes, state = _episodes(*shelf), digest(runs.to_csv())
+            check_families(task, (one.family for one in episodes))
             lessons = Lessons(episodes, family_folds(episodes, n_folds), max_measures)
-            search = _Search(lessons, shelf, kept, n_trials, n_jobs, random_state, progress)
+            search = _Search(lessons, shelf, state, kept, n_trials, n_jobs, random_state, progress)
             beliefs[task], (settings[task], measured) = lessons.beliefs(), search.efforts()
         origin[task] = {
             "adaptive-toolbox": version("adaptive-toolbox"),
@@ -134,14 +137,15 @@ def tune_policy(
 
 
 @lru_cache(maxsize=1)  # each process reads the predictions once, not once a trial
-def _episodes(folder: str, task: str, state: str) -> list[Episode]:
+def _episodes(folder: str, task: str, search: str) -> list[Episode]:
     return Experience(folder).episodes(task)
 
 
 @contextmanager
-def _loaded(*shelf: str) -> Iterator[tuple[str, ...]]:
+def _loaded(folder: str, task: str) -> Iterator[tuple[str, ...]]:
     try:
-        yield shelf
+        # Workers outlive a search, and must not answer the next from what they read for this one.
+        yield folder, task, uuid4().hex
     finally:
         _episodes.cache_clear()
 
@@ -158,6 +162,7 @@ def _replay_part(
 class _Search:
     lessons: Lessons
     shelf: tuple[str, ...]  # by which another process finds the same episodes
+    state: str  # a digest of the runs
     storage: Any
     n_trials: int
     n_jobs: int | None
@@ -190,7 +195,7 @@ class _Search:
         task, lessons = self.lessons.episodes[0].task, self.lessons
         # Trials on other experience, or from another start, are not comparable.
         terms = digest(
-            self.shelf[-1],
+            self.state,
             lessons.table["measure"].to_csv(),
             lessons.folds,
             lessons.max_measures,

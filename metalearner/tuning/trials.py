@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import optuna
-from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from metalearner.policy import Settings
@@ -17,6 +17,7 @@ from metalearner.policy import Settings
 RANDOM_TRIALS = 8  # before the sampler has enough to go on
 PRICES_TRIED_FIRST = 6  # evenly spread, so that even a short search has a whole front
 JOURNAL_START = b'{"op_code"'
+LOCK_SECONDS = 3  # a lock that is held this long, with nothing written, was left by a kill
 
 
 @dataclass(frozen=True, order=True)
@@ -37,12 +38,14 @@ def open_storage(path: str | PathLike[str] | None) -> Any:
     with path.open("a+b") as journal:
         journal.seek(0)
         text = journal.read()
-        if text and not text.startswith(JOURNAL_START):
+        if not JOURNAL_START.startswith(text[: len(JOURNAL_START)]):
             raise ValueError(f"{path} is not a journal of trials. Name a new file.")
         if not text.endswith(b"\n"):  # a kill cut the last record short
             journal.truncate(text.rfind(b"\n") + 1)
+    # Optuna's default lock is a symbolic link, which under a relative path never goes stale.
+    lock = JournalFileOpenLock(str(path), LOCK_SECONDS)
     try:
-        return JournalStorage(JournalFileBackend(str(path)))
+        return JournalStorage(JournalFileBackend(str(path), lock))
     except (ValueError, KeyError) as error:
         raise ValueError(f"{path} is a damaged journal of trials. Name a new file.") from error
 
@@ -80,11 +83,11 @@ def complete_trials(
             study.sampler = optuna.samplers.TPESampler(
                 seed=own_seed, n_startup_trials=RANDOM_TRIALS, constant_liar=False
             )
-            if len(done) < len(first):
+            if len(done) < len(first) and not study.get_trials(False, [TrialState.WAITING]):
                 study.enqueue_trial(first[len(done)])
             study.optimize(objective, n_trials=1)
         bar.update(count - bar.n)
-    return done
+    return done[:count]  # a longer search may have come before
 
 
 def run_study(
