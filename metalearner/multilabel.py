@@ -20,7 +20,7 @@ from metalearner.adaptive_classes import AdaptiveClasses
 from metalearner.estimate import HeldOut
 from metalearner.label_problem import LabelProblem
 from metalearner.lineup import rule_learners
-from metalearner.policy.selected import as_policy
+from metalearner.policy.option import as_policy
 from metalearner.ruled import check_taught, rule_report
 from metalearner.trials import OUT_OF_TIME, Trial, run_trial
 from toolbox.arrays import Floats

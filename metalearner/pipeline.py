@@ -20,8 +20,8 @@ from metalearner.frugal import choose, with_some_rule
 from metalearner.leaderboard import leaderboard
 from metalearner.lineup import candidate_for, line_up, rule_learners
 from metalearner.policy import Advice, Blend, Candidate, Effort, Goal, Plan, plan, weigh
+from metalearner.policy.option import as_policy, measures_for
 from metalearner.policy.plan import Outcomes
-from metalearner.policy.selected import as_policy
 from metalearner.policy.weigh import Strategy
 from metalearner.report.text import explanation
 from metalearner.ruled import RuledProblem, check_taught
@@ -94,7 +94,7 @@ class Adaptive(CallbackSupportMixin, BaseEstimator, ABC):
     def _fit(self, problem: Problem, deadline: float, X: Any, y: Any) -> Self:
         policy, goal = as_policy(self.policy), self._goal(problem)
         lineup, assured, taught = self._line_up(problem)
-        features = measure(problem, policy.reads(problem.task))
+        features = measure(problem, measures_for(policy, problem.task))
         # The policy's experience was without the rules, so it has no say on who learns them.
         candidates = [candidate for _, candidate in lineup if candidate.name not in assured]
         advice = policy.advise(problem.task, features.to_dict(), candidates, self.effort)

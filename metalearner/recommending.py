@@ -7,15 +7,15 @@ import pandas as pd
 
 from metalearner.features import measure
 from metalearner.lineup import line_up
-from metalearner.policy import Advice, Policy, plan
+from metalearner.policy import Advice, Candidate, Policy, plan
+from metalearner.policy.option import as_policy, measures_for
 from metalearner.policy.outlook import Outlook
-from metalearner.policy.selected import as_policy
+from metalearner.policy.selected import SelectorPolicy
 from metalearner.report.policy_text import properties
 from metalearner.tuning.known import most_similar
 from toolbox.comparison.problem import prepare_pairs
 from toolbox.problem import prepare
 from toolbox.targets import Task, infer_task
-from toolbox.workers import SingleThreadedBlas
 
 
 def recommend(
@@ -33,6 +33,7 @@ def recommend(
     share of loss that it should save when blended with those above it, `prior` its expected weight
     in a blend of all, and `seconds` its cost. `planned` marks those with which a default fit
     begins. `attrs["similar"]` lists the most similar known environments, and what won there.
+    A selector only ranks, so with one `regret` and `gain` are missing.
 
     >>> from sklearn.datasets import load_wine
     >>> ranking = recommend(*load_wine(return_X_y=True))
@@ -40,22 +41,25 @@ def recommend(
     True
     """
     task, policy = task or infer_task(y)[0], as_policy(policy)
+    # The shipped policy's measures find the similar environments.
+    names = dict.fromkeys([*measures_for(policy, task), *Policy.shipped().reads(task)])
     if task == "comparison":
         problem: Any = prepare_pairs(X, y, categorical=categorical)
     else:
         problem = prepare(X, y, task, categorical=categorical)
-    with SingleThreadedBlas():
-        features = measure(
-            problem, dict.fromkeys([*policy.reads(task), *Policy.shipped().reads(task)])
-        )
+    features = measure(problem, names)
     candidates = [candidate for _, candidate in line_up(learners, problem)]
-    ranking = _ranked(policy.advise(task, features.to_dict(), candidates, "default"), task)
+    advice = policy.advise(task, features.to_dict(), candidates, "default")
+    ranking = _ranked(advice, candidates, task)
+    if isinstance(policy, SelectorPolicy):  # it gives an order, and no amounts
+        ranking[["regret", "gain"]] = np.nan
     ranking.attrs["similar"] = most_similar(task, features).reset_index().to_dict("records")
     return ranking
 
 
-def _ranked(advice: Advice, task: str) -> pd.DataFrame:
-    able = {one.name: one for one in advice.candidates if not one.objection}
+def _ranked(advice: Advice, candidates: list[Candidate], task: str) -> pd.DataFrame:
+    suited = {one.name for one in candidates if not one.objection}
+    able = {one.name: one for one in advice.candidates if one.name in suited}
     if not able:
         raise ValueError("None of these learners suits the table. Choose others.")
     known = sorted(
@@ -72,7 +76,7 @@ def _ranked(advice: Advice, task: str) -> pd.DataFrame:
         "seconds": pd.Series({name: able[name].cost for name in names}, dtype=float),
         "planned": np.isin(names, plan(advice, {}).wave),
         "reasons": [
-            properties(reasons[n], task) if n in reasons else "the policy has never seen it"
+            properties(reasons.get(n, {}), task) if n in known else "the policy has never seen it"
             for n in names
         ],
     }

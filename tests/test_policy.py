@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import HuberRegressor
+from sklearn.model_selection import GridSearchCV
 
 import toolbox
 from metalearner import (
@@ -23,11 +26,13 @@ from metalearner import (
     save,
     unregister_measure,
 )
-from metalearner.policy import Candidate, plan
+from metalearner.policy import Candidate, Settings, plan
+from metalearner.policy.beliefs import LINES
+from metalearner.policy.option import as_policy
 from metalearner.policy.policy import SHIPPED
 from metalearner.selection import NeighbourSelector, SingleBestSelector
 from metalearner.tuning.known import known_environments, most_similar, percentiles, regrets_in
-from tests.policies import beliefs_of
+from tests.policies import FEATURES, beliefs_of
 from tests.tables import mixed_table
 from toolbox import registry
 
@@ -158,6 +163,74 @@ def test_a_selector_can_be_the_policy(tmp_path):
     assert set(load(tmp_path / "model").fit(X, QUANTITY).learners_) == {"ridge", "cart"}
 
 
+def test_a_selector_leaves_room_for_learners_that_it_does_not_rank():
+    model = AdaptiveRegressor(policy=size_selector(), learners=[HuberRegressor(max_iter=999)])
+    assert list(model.fit(X, QUANTITY).learners_) == ["HuberRegressor"]
+
+
+@pytest.mark.parametrize(
+    ("effort", "costs", "wave"),
+    [
+        ("default", [50, 1, 1, 1, 1, 1], "bcde"),
+        ("default", [7, 7, 4, 2, 1, 1], "ace"),
+        ("default", [90, 80, 70, 20, 60, 50], "d"),
+        ("instant", [50, 1, 1, 1, 1, 1], "b"),
+    ],
+)
+def test_a_selector_keeps_to_the_budget(effort, costs, wave):  # of 12 s
+    selector = SingleBestSelector().fit([[0]], pd.DataFrame([range(6)], columns=[*"abcdef"]))
+    candidates = list(map(Candidate, "abcdef", costs))
+    advice = as_policy(selector).advise("regression", FEATURES, candidates, effort)
+    assert plan(advice, {}).wave == tuple(wave)
+
+
+def test_a_selector_is_credited_with_no_more_than_its_ranking():
+    names = ["tallying", "ridge", "cart", "splines", "neighbours", "boosting"]
+    selector = SingleBestSelector().fit([[0]], pd.DataFrame([range(6)], columns=names))
+    ranking = recommend(X, QUANTITY, policy=selector)
+    assert ranking.index[:6].tolist() == names
+    assert ranking.index[ranking.planned].tolist() == names[:4]
+    assert ranking[["regret", "gain"]].isna().all(axis=None)
+    model = AdaptiveRegressor(policy=size_selector(), effort="instant").fit(X, QUANTITY)
+    assert "Nothing about this table" not in model.explain()
+
+
+def test_a_frozen_selector_can_be_searched_over():
+    model, options = AdaptiveRegressor(effort="instant"), {"cv": 2, "error_score": "raise"}
+    with pytest.raises(NotFittedError, match="FrozenEstimator"):
+        GridSearchCV(model, {"policy": [size_selector()]}, **options).fit(X, QUANTITY)
+    search = GridSearchCV(model, {"policy": [FrozenEstimator(size_selector())]}, **options)
+    assert list(search.fit(X, QUANTITY).best_estimator_.learners_) == ["ridge"]
+
+
+def test_a_longer_table_than_any_in_experience_is_planned_as_the_longest():
+    short = beliefs_of({"quick": 0.05, "slow": 0.02})
+    lines = {name: np.pad(getattr(short, name), [(0, 0), (0, 2)]) for name in LINES}
+    scales = np.array([[5, 1, 3, np.log1p(6000)]])
+    beliefs = replace(short, measures=("rows",), scales=scales, **lines)
+    efforts = dict.fromkeys(["default", "instant"], Settings(price=0.1, caution=1, ceiling=4))
+    policy = Policy({"regression": beliefs}, {"regression": efforts})
+
+    def wave(rows, effort="default"):
+        candidates = [Candidate("quick", rows / 1e6), Candidate("slow", rows / 1e4)]
+        advice = policy.advise("regression", {"rows": rows, "features": 10}, candidates, effort)
+        return set(plan(advice, {}).wave)
+
+    assert wave(6000) == wave(30_000) == wave(1_000_000) >= {"slow"}
+    assert wave(1_000_000, "instant") == {"quick"}
+
+
+def test_a_model_outlives_the_file_of_its_policy(tmp_path):
+    Policy.flat().save(path := tmp_path / "policy.json")
+    model = AdaptiveRegressor(learners="ridge", policy=path).fit(X, QUANTITY)
+    path.unlink()
+    save(model, tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert (loaded.policy, loaded.explain()) == (path, model.explain())
+    with pytest.raises(FileNotFoundError, match="is not a file"):
+        loaded.fit(X, QUANTITY)
+
+
 def test_a_model_is_saved_with_its_policy(tmp_path):
     model = AdaptiveRegressor(learners="ridge", policy=Policy.shipped()).fit(X, QUANTITY)
     save(model, tmp_path / "model")
@@ -167,8 +240,17 @@ def test_a_model_is_saved_with_its_policy(tmp_path):
 def test_what_cannot_be_a_policy_is_refused():
     with pytest.raises(NotFittedError, match="selector"):
         AdaptiveRegressor(policy=SingleBestSelector()).fit(X, QUANTITY)
-    with pytest.raises(TypeError, match="policy must be"):
-        AdaptiveRegressor(policy=3).fit(X, QUANTITY)
+    for option in (3, SingleBestSelector, X):
+        with pytest.raises(TypeError, match="policy must be"):
+            AdaptiveRegressor(policy=option).fit(X, QUANTITY)
+    for name in ("unregistered", "class_imbalance", "general", 0):
+        selector = NeighbourSelector().fit(
+            pd.DataFrame({name: [1, 2]}), pd.DataFrame({"a": [1, 2]})
+        )
+        with pytest.raises(ValueError, match=f"The policy reads {name!r}"):
+            recommend(X, QUANTITY, policy=selector)
+    with pytest.raises(ValueError, match="task"):
+        recommend(X, QUANTITY, task="regresion")
     foreign = SingleBestSelector().fit(np.zeros((2, 1)), pd.DataFrame({"ridge": [1, 2]}))
     with pytest.raises(ValueError, match="none of them can run here for classification"):
         AdaptiveClassifier(policy=foreign).fit(X, LABELS)
@@ -205,7 +287,7 @@ def test_the_explanation_names_the_property_that_drove_the_choice():
     whole = AdaptiveRegressor(**options).fit(X.fillna(0), QUANTITY)
     assert gappy.reasons_ == {"cart": {"missing_share": "high"}}
     assert whole.reasons_ == {"ridge": {"missing_share": "low"}}
-    assert "cart, as it is high in missing" in gappy.explain()
+    assert "cart, as the table is high in missing" in gappy.explain()
 
 
 def test_a_known_environment_is_most_like_itself():

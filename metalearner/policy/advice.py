@@ -85,9 +85,9 @@ class Advice:
             strong = [measure for measure in ranked if pulls[measure] >= LEAST_PULL]
             return {measure: "high" if self.profile[measure] > 0 else "low" for measure in strong}
 
-        return {
-            name: strongest(self.expected[name].pulls) for name in names if name in self.expected
-        }
+        # A selector, or a policy that reads no measure, has none to give.
+        known = [name for name in names if name in self.expected and self.profile]
+        return {name: strongest(self.expected[name].pulls) for name in known}
 
     def priors(self, names: Sequence[str]) -> Floats:
         """Each learner's expected weight in a blend of these. An unknown one has an even share."""

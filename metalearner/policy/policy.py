@@ -18,6 +18,7 @@ from toolbox.arrays import Floats
 SIZE_MEASURES = ("rows", "features")  # every policy reads these, to set its allowance
 BASE_SECONDS, SECONDS_PER_MILLION_ROWS, SECONDS_PER_MILLION_CELLS = 3.0, 100.0, 3.0
 UNTUNED = {"instant": Settings(), "default": Settings(), "thorough": Settings(0.002, ceiling=6)}
+DEEPEST_DISCOUNT = 0.2
 SHIPPED = Path(__file__).with_name("shipped.json")
 
 
@@ -92,7 +93,11 @@ class Policy:
         inputs = beliefs.inputs(features)
         costed, expected = _expect(beliefs, inputs, candidates, seconds)
         profile = dict(zip(beliefs.measures, inputs[1:].tolist(), strict=False))
-        return replace(advice, candidates=costed, expected=expected, profile=profile)
+        if not advice.single:
+            settings = replace(settings, price=settings.price * _discount(beliefs, features))
+        return replace(
+            advice, candidates=costed, expected=expected, settings=settings, profile=profile
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Policy) and self.to_json() == other.to_json()
@@ -108,6 +113,22 @@ class Policy:
 @cache
 def _shipped() -> Policy:
     return Policy.load(SHIPPED)
+
+
+def _discount(beliefs: Beliefs, features: Mapping[str, float]) -> float:
+    """The factor that prices a table longer than any in experience as the longest would be.
+
+    Expected gains stop growing at that edge. If charges went on growing, a plan would drop the
+    flexible learners just where there are the most rows to learn from.
+    """
+    if "rows" not in beliefs.measures:
+        return 1.0
+    most = beliefs.scales[beliefs.measures.index("rows"), -1]
+    edge = np.rint(np.expm1(np.clip(most, 1, 30)))
+    if features["rows"] <= edge:
+        return 1.0
+    dearer = features["rows"] / edge * allowance({**features, "rows": edge}) / allowance(features)
+    return max(float(1 / dearer), DEEPEST_DISCOUNT)
 
 
 def _expect(

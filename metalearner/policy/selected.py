@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from metalearner.policy.advice import Advice, Candidate, Effort, Expectation
-from metalearner.policy.policy import SIZE_MEASURES, UNTUNED, Policy, allowance
+from metalearner.policy.advice import Advice, Candidate, Effort, Expectation, Settings
+from metalearner.policy.policy import SIZE_MEASURES, allowance
 
-SHORTLISTS = {"instant": None, "default": 4, "thorough": 10}
+SHORTLISTS = {"default": 4, "thorough": 10}
+SETTINGS = Settings(price=0, ceiling=4)
 REGRET_PER_PLACE = 0.01
 
 
@@ -33,44 +32,44 @@ class SelectorPolicy:
         candidates: Sequence[Candidate],
         effort: Effort,
     ) -> Advice:
-        possible = {one.name for one in candidates if not one.objection}
+        possible = {one.name: one for one in candidates if not one.objection}
         ranking = self.selector.rank(pd.DataFrame([dict(features)]))[0].tolist()
-        places = {name: place for place, name in enumerate(n for n in ranking if n in possible)}
-        if not places:
+        ranked = [name for name in ranking if name in possible]
+        if possible and not ranked and not any(one.requested for one in candidates):
             raise ValueError(
                 f"The selector ranks {', '.join(map(repr, ranking[:3]))} and so on, but none "
                 f"of them can run here for {task}. Name its losses as in toolbox.learners()."
             )
-        shortlist = list(places)[: SHORTLISTS[effort]]
+        seconds = self.patience * allowance(features)
+        # Instant effort goes down the ranking until one works, so the plan gets it whole.
+        shortlist = ranked
+        if effort != "instant":
+            costs = {name: possible[name].cost or 0.0 for name in ranked}
+            shortlist = _shortlist(costs, SHORTLISTS[effort], SETTINGS.ceiling * seconds)
 
         def judged(one: Candidate) -> Candidate:
-            if one.name in shortlist:
-                return replace(one, requested=True)
             if one.requested or one.objection:
                 return one
-            return replace(one, objection="not on the selector's shortlist")
+            if one.name not in shortlist:
+                return replace(one, objection="not on the selector's shortlist")
+            return replace(one, requested=effort != "instant")
 
         expected = {
             name: Expectation(
                 np.array([REGRET_PER_PLACE * place]), -np.log1p(place), np.zeros(1), {}
             )
-            for name, place in places.items()
+            for place, name in enumerate(ranked)
         }
-        settings, seconds = replace(UNTUNED[effort], price=0), self.patience * allowance(features)
         return Advice(
-            list(map(judged, candidates)), expected, settings, seconds, effort == "instant"
+            list(map(judged, candidates)), expected, SETTINGS, seconds, effort == "instant"
         )
 
 
-def as_policy(option: Any) -> Policy | SelectorPolicy:
-    """Understand the `policy` option: None, a policy, the path of one, or a fitted selector."""
-    if option is None:
-        return Policy.shipped()
-    if isinstance(option, Policy | SelectorPolicy):
-        return option
-    if isinstance(option, str | PathLike):
-        return Policy.load(option)
-    if not hasattr(option, "rank"):
-        raise TypeError(f"policy must be a Policy, its path or a fitted selector, not {option!r}.")
-    check_is_fitted(option, msg="The selector given as policy is not fitted. Fit it first.")
-    return SelectorPolicy(option)
+def _shortlist(costs: Mapping[str, float], count: int, budget: float) -> list[str]:
+    """The first that fit the budget together, or else the cheapest."""
+    chosen: list[str] = []
+    for name, cost in costs.items():
+        if len(chosen) < count and cost <= budget:
+            chosen.append(name)
+            budget -= cost
+    return chosen or sorted(costs, key=costs.__getitem__)[:1]

@@ -17,7 +17,7 @@ CLASSES = {
     "metalearner.policy.selected": "SelectorPolicy",
     "metalearner.policy.weigh": "Blend",
     "metalearner.saving.standins": """Booster Categorical Column Filled Frame Function Gap Index
-        Masked Moment Objects Plain Series UnsavedSplits""",
+        Location Masked Moment Objects Plain Series UnsavedSplits""",
     "metalearner.selection.base": "Selector",
     "metalearner.selection.blend": "BlendSelector",
     "metalearner.selection.forest": "ForestSelector",

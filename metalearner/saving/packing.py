@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from functools import cache, cached_property, partial
 from inspect import isroutine
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -97,6 +98,8 @@ class Packer:
             return self._function(value)
         if full_name(kind) == "lightgbm.basic.Booster":
             return self._call(standins.Booster, value.model_to_string())
+        if isinstance(value, Path):
+            return self._call(standins.Location, value.as_posix())
         if recipe := _pandas_recipe(value):
             return self._call(*recipe)
         return self._object(value)

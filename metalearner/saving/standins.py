@@ -5,6 +5,7 @@ Files depend on these names and arguments.
 """
 
 import json
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -97,6 +98,13 @@ class Column:
 class Moment:
     def __new__(cls, instant: Any, zone: Any) -> Any:
         return pd.Timestamp(instant, tz="UTC").tz_convert(zone)
+
+
+class Location:
+    """A path, whose own class differs by system. The file is not touched."""
+
+    def __new__(cls, text: str) -> Any:
+        return Path(text)
 
 
 class Gap:
