@@ -61,6 +61,16 @@ def test_evidence_decides_whether_a_costly_relative_runs():
     assert plan(advice, {"line": 0.4, "stump": 0.0}).wave == ("forest",)
 
 
+def test_beyond_experience_gaps_that_nobody_foresaw_raise_the_stakes():
+    regrets, costs = {"ran": 0.01, "trailed": 0.02, "waiting": 0.0}, (0.01, 0.01, 3)
+    candidates = list(map(Candidate, regrets, costs))
+    within = advice_for(regrets, candidates=candidates, settings=Settings(0.05, ceiling=4))
+    beyond = replace(within, beyond=True)
+    foreseen, wide = {"ran": 0, "trailed": 0.01}, {"ran": 0, "trailed": 0.5}
+    assert plan(beyond, wide).wave == ("waiting",)
+    assert plan(beyond, foreseen).wave == plan(within, wide).wave == ()
+
+
 def test_the_doubtful_wait_for_a_second_wave():
     advice = advice_for(REGRETS, settings=Settings(price=0.005, diversity=1, caution=1000))
     assert plan(advice, {}).wave == ("good",)

@@ -30,6 +30,7 @@ from metalearner.tuning.known import PLACE
 from metalearner.tuning.learning import learn_beliefs
 from metalearner.tuning.trials import complete_trials, open_storage
 from tests.tables import mixed_table
+from toolbox import registry
 
 QUIET = {"n_jobs": 1, "progress": False}
 MODELS = {
@@ -214,6 +215,24 @@ def test_a_learner_recorded_on_one_family_is_not_judged_by_it(experience, tmp_pa
     )
     table = held_out.compare(found.folder, policy, "regression")
     assert np.isfinite(table.to_numpy()).all()
+
+
+def test_replay_follows_a_live_fit_past_own_and_failing_learners(tuned, tmp_path):
+    kept, (source,) = registry.entries(), sources_of(1)
+    registry.restore(one for one in kept if one.name in ("ridge", "cart", "tallying"))
+    try:
+        registry.register("costless", DummyRegressor())
+        registry.register("failing", DummyRegressor(strategy="constant"))
+        (episode,) = (
+            Experience(tmp_path).record(source, sizes=[100], **QUIET).episodes("regression")
+        )
+        (sample,) = draw(source, data_hash(source.environment), [100], 1)
+        live = AdaptiveRegressor(policy=tuned).fit(sample.X, sample.y)
+    finally:
+        registry.restore(kept)
+    assert live.leaderboard_.status["failing"].startswith("failed")
+    assert "costless" in live.learners_
+    assert replay(tuned, episode).weights == pytest.approx(live.weights_.to_dict(), abs=1e-9)
 
 
 def test_the_single_best_learner_is_scored_as_instant_effort_is(experience):

@@ -76,6 +76,7 @@ class Advice:
     allowance: float = np.inf  # the seconds that a table of this size is worth
     single: bool = False  # only one learner is to run
     profile: Mapping[str, float] = field(default_factory=dict)  # the measures, in standard units
+    beyond: bool = False  # the table is longer than any in experience, so regrets may be far out
 
     def reasons(self, names: Iterable[str]) -> dict[str, dict[str, str]]:
         """By learner: the measures that speak most for it, and whether each is high or low."""

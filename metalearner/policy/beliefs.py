@@ -60,6 +60,14 @@ class Beliefs:
         values = compress(np.array([features[name] for name in self.measures], dtype=float))
         return terms((np.clip(values, least, most) - centre) / spread)
 
+    @property
+    def most_rows(self) -> float:
+        """The edge of experience; without the measure there is none."""
+        if "rows" not in self.measures:
+            return np.inf
+        most = self.scales[self.measures.index("rows"), -1]
+        return float(np.rint(np.expm1(np.clip(most, 1, 30))))
+
     @cached_property
     def surprises(self) -> Floats:
         """(learners, scenarios) of log regret about its mean. The same for every table."""

@@ -20,6 +20,13 @@ def likelihoods(regrets: Floats, standings: Floats, heed: float) -> Floats:
     return softmax(-heed * (misfits**2).sum(axis=0) / np.sqrt(len(seen)), axis=0)
 
 
+def surprise(regrets: Floats, standings: Floats, weights: Floats) -> float:
+    """How many times wider the validated gaps are than in the scenarios that match them best."""
+    seen = np.minimum(standings - standings.min(), HOPELESS).mean()
+    foreseen = (regrets - regrets.min(axis=0)).mean(axis=0) @ weights
+    return max(float((seen + SLIGHT) / (foreseen + SLIGHT)), 1.0)
+
+
 def blend_gains(leads: Floats, differences: Floats) -> Floats:
     """The fall in loss from mixing in a learner that is better by `leads`, at the best weight.
 
@@ -39,9 +46,6 @@ class Outlook:
         self.likeness = np.clip(styles @ styles.T, 0, 1)
         self.novelty = np.ones(len(self.rows))
         self.level = np.full(self.regrets.shape[1], np.inf)
-        # Where even the better learners lie far apart, there is more to gain by mixing them.
-        better = np.sort(self.regrets, axis=0)[len(self.rows) // 3]
-        self.stakes = advice.settings.diversity * (better + SLIGHT)
         self.weights = np.full(len(self.level), 1 / len(self.level))
         if ran := sorted(
             (name for name in standings if name in self.rows), key=standings.__getitem__
@@ -49,6 +53,12 @@ class Outlook:
             seen = np.array([standings[name] for name in ran])
             rows = [self.rows[name] for name in ran]
             self.weights = likelihoods(self.regrets[rows], seen, advice.settings.heed)
+            if advice.beyond:
+                scale = surprise(self.regrets[rows], seen, self.weights)
+                self.regrets = np.minimum(scale * self.regrets, HOPELESS)
+        # Where even the better learners lie far apart, there is more to gain by mixing them.
+        better = np.sort(self.regrets, axis=0)[len(self.rows) // 3]
+        self.stakes = advice.settings.diversity * np.maximum(better + SLIGHT, 0)
         for name in ran:
             self.add(name)
 

@@ -93,11 +93,11 @@ class Policy:
         inputs = beliefs.inputs(features)
         costed, expected = _expect(beliefs, inputs, candidates, seconds)
         profile = dict(zip(beliefs.measures, inputs[1:].tolist(), strict=False))
-        if not advice.single:
-            settings = replace(settings, price=settings.price * _discount(beliefs, features))
-        return replace(
-            advice, candidates=costed, expected=expected, settings=settings, profile=profile
-        )
+        advice = replace(advice, candidates=costed, expected=expected, profile=profile)
+        if advice.single or features["rows"] <= beliefs.most_rows:
+            return advice
+        price = settings.price * _discount(features, beliefs.most_rows)
+        return replace(advice, settings=replace(settings, price=price), beyond=True)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Policy) and self.to_json() == other.to_json()
@@ -115,18 +115,12 @@ def _shipped() -> Policy:
     return Policy.load(SHIPPED)
 
 
-def _discount(beliefs: Beliefs, features: Mapping[str, float]) -> float:
+def _discount(features: Mapping[str, float], edge: float) -> float:
     """The factor that prices a table longer than any in experience as the longest would be.
 
     Expected gains stop growing at that edge. If charges went on growing, a plan would drop the
     flexible learners just where there are the most rows to learn from.
     """
-    if "rows" not in beliefs.measures:
-        return 1.0
-    most = beliefs.scales[beliefs.measures.index("rows"), -1]
-    edge = np.rint(np.expm1(np.clip(most, 1, 30)))
-    if features["rows"] <= edge:
-        return 1.0
     dearer = features["rows"] / edge * allowance({**features, "rows": edge}) / allowance(features)
     return max(float(1 / dearer), DEEPEST_DISCOUNT)
 
