@@ -11,7 +11,7 @@ from scipy import stats
 from metalearner import Policy
 from metalearner.policy import Candidate, Settings, plan
 from metalearner.policy.beliefs import SLIGHT
-from metalearner.policy.outlook import Outlook, blend_gains
+from metalearner.policy.outlook import Outlook, blend_gains, upset_gains
 from metalearner.policy.plan import NOT_WORTH_IT, ONLY_ONE
 from tests.policies import FEATURES, advice_for
 
@@ -24,6 +24,12 @@ def test_the_gain_of_mixing_is_that_of_the_best_weight_on_a_grid(lead, differenc
     weights, disagreement = np.linspace(0, 1, 20_001), difference + abs(lead)
     best = (weights * lead + weights * (1 - weights) * disagreement).max()
     assert blend_gains(np.array(lead), np.array(difference)) == pytest.approx(best, abs=1e-6)
+
+
+@pytest.mark.parametrize("lead", [-0.3, 0.0, 0.1])
+def test_the_gain_of_an_upset_is_an_integral_over_the_laplace_distribution(lead):
+    positive_part = stats.laplace(lead, 0.2).expect(lambda value: value, lb=0)
+    assert max(lead, 0) + upset_gains(np.array(lead), np.array(0.2)) == pytest.approx(positive_part)
 
 
 def test_the_expected_gain_is_the_expected_improvement_of_a_log_normal():

@@ -35,6 +35,7 @@ class Settings:
     ceiling: float = 1.0  # the most allowances to spend
     caution: float = 3.0  # a learner worth this many times its price does not wait for evidence
     diversity: float = 0.5  # what a learner adds to a blend by predicting unlike the others
+    upset: float = 0.0  # how far it may overturn the order, as a share of the learners' spread
     heed: float = 1.0  # how sharply validated losses revise the expected regrets
     sharpness: float = 1.0  # the power to which prior weights are raised
     favour: float = 0.0  # and the power of the expected regret by which they are divided

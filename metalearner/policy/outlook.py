@@ -36,6 +36,11 @@ def blend_gains(leads: Floats, differences: Floats) -> Floats:
     return np.maximum(leads, 0) + differences**2 / (4 * (differences + np.abs(leads)) + 1e-12)
 
 
+def upset_gains(leads: Floats, scales: Floats) -> Floats:
+    """How much Laplace noise in a lead adds to the mean of its positive part."""
+    return scales / 2 * np.exp(-np.abs(leads) / (scales + 1e-12))
+
+
 class Outlook:
     """The regret of the blend so far in each scenario, as learners are added to it."""
 
@@ -57,8 +62,10 @@ class Outlook:
                 scale = surprise(self.regrets[rows], seen, self.weights)
                 self.regrets = np.minimum(scale * self.regrets, HOPELESS)
         # Where even the better learners lie far apart, there is more to gain by mixing them.
-        better = np.sort(self.regrets, axis=0)[len(self.rows) // 3]
-        self.stakes = advice.settings.diversity * np.maximum(better + SLIGHT, 0)
+        ranked = np.maximum(np.sort(self.regrets, axis=0) + SLIGHT, 0)
+        self.stakes = advice.settings.diversity * ranked[len(ranked) // 3]
+        # Where the simple ones trail far, one of another kind sometimes leads as far again.
+        self.upsets = advice.settings.upset * ranked[3 * len(ranked) // 4]
         for name in ran:
             self.add(name)
 
@@ -69,7 +76,8 @@ class Outlook:
     def _gains(self, rows: Sequence[int]) -> Floats:
         if self.empty:
             return HOPELESS - self.regrets[rows]
-        return blend_gains(self.level - self.regrets[rows], self.novelty[rows, None] * self.stakes)
+        leads, novelty = self.level - self.regrets[rows], self.novelty[rows, None]
+        return blend_gains(leads, novelty * self.stakes) + upset_gains(leads, novelty * self.upsets)
 
     def gains(self, names: Sequence[str]) -> Floats:
         """The expected fall in log loss from running each of these next."""

@@ -16,7 +16,8 @@ from metalearner.policy.beliefs import Beliefs
 from toolbox.arrays import Floats
 
 SIZE_MEASURES = ("rows", "features")  # every policy reads these, to set its allowance
-BASE_SECONDS, SECONDS_PER_MILLION_ROWS, SECONDS_PER_MILLION_CELLS = 3.0, 100.0, 3.0
+BASE_SECONDS, SECONDS_PER_ROOT_ROW = 1.5, 0.05
+SECONDS_PER_MILLION_ROWS, SECONDS_PER_MILLION_CELLS = 100.0, 3.0
 UNTUNED = {"instant": Settings(), "default": Settings(), "thorough": Settings(0.002, ceiling=6)}
 DEEPEST_DISCOUNT = 0.2
 SHIPPED = Path(__file__).with_name("shipped.json")
@@ -25,7 +26,8 @@ SHIPPED = Path(__file__).with_name("shipped.json")
 def allowance(features: Mapping[str, float]) -> float:
     """The seconds on one core that a user would grant a table of this size."""
     per_million = SECONDS_PER_MILLION_ROWS + SECONDS_PER_MILLION_CELLS * features["features"]
-    return BASE_SECONDS + per_million * features["rows"] / 1e6
+    rows = features["rows"]
+    return BASE_SECONDS + SECONDS_PER_ROOT_ROW * rows**0.5 + per_million * rows / 1e6
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -27,6 +27,11 @@ def price_text(model: Any) -> str:
         f"{text.number(simplicity.blend_score)} for {rival(model)}.",
         f"That is {price}.",
     ]
+    if simplicity.blend_specificity is not None:
+        lines.append(
+            f"At the minimum sensitivity its specificity is {text.share(row['specificity'])}, "
+            f"against {text.share(simplicity.blend_specificity)}."
+        )
     if row["close"] and not row["high"] <= simplicity.tolerance * abs(simplicity.blend_loss):
         lines.append("With these rows, it may yet be worse than the tolerance allows.")
     return "\n".join(lines)

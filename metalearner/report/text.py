@@ -157,10 +157,7 @@ def threshold_text(model: Any) -> str:
     )
     if model.min_sensitivity is None:
         return text
-    return (
-        f"{text}\nIt aims at a sensitivity of {100 * model.min_sensitivity:g}% or more. "
-        "The expected figures judge each row by a threshold that other rows chose."
-    )
+    return f"{text}\nIt aims at a sensitivity of {100 * model.min_sensitivity:g}% or more."
 
 
 def share(value: float) -> str:

@@ -30,9 +30,10 @@ from toolbox.workers import SingleThreadedBlas
 
 START = Settings(
     price=0.05,
-    heed=2,
-    caution=4,
-    diversity=0.1,
+    heed=1.5,
+    caution=2,
+    diversity=0.06,
+    upset=0.15,
     ceiling=4,
     favour=0.7,
     prior_rows=25,
@@ -40,9 +41,8 @@ START = Settings(
     doubt=0.3,
     conviction=100,
 )
-# Each effort is the point of lowest loss within this share of the time of running everything.
-TIME_SHARES = {"instant": 0.04, "default": 0.2, "thorough": 0.6}
-LEAST_TIME = 0.15  # in allowances; among a few cheap learners there is no time worth saving
+# Each effort is the best point of the front when an allowance of time is worth this much loss.
+TIME_PRICES = {"instant": 0.2, "default": 0.04, "thorough": 0.004}
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,13 @@ WEIGHING = Stage(
 )
 PLANNING = Stage(
     "planning",
-    {"price": (0.002, 0.5), "caution": (1, 10), "diversity": (0.02, 1), "heed": (0.3, 5)},
+    {
+        "price": (0.002, 0.4),
+        "caution": (1, 10),
+        "diversity": (0.01, 0.5),
+        "upset": (0, 0.4),
+        "heed": (0.3, 5),
+    },
     0.45,
 )
 INSTANT = Stage("instant", {"price": (0.02, 5)}, 0.1, effort="instant")
@@ -174,10 +180,9 @@ class _Search:
         weighing = min(self._run(WEIGHING, START)).settings
         everything = self._judge(PLANNING, replace(weighing, price=0, ceiling=1e6))
         several, single = self._run(PLANNING, weighing), self._run(INSTANT, weighing)
-        whole_time = max(everything.time, LEAST_TIME)
         chosen = {
-            effort: _best_within(single if effort == "instant" else several, share * whole_time)
-            for effort, share in TIME_SHARES.items()
+            effort: _best_at(single if effort == "instant" else several, price)
+            for effort, price in TIME_PRICES.items()
         }
         conviction = min(self._run(SELECTING, chosen["default"].settings)).settings.conviction
 
@@ -247,6 +252,5 @@ def _front(points: list[Point]) -> list[Point]:
     return front
 
 
-def _best_within(points: list[Point], time: float) -> Point:
-    front = _front(points)
-    return min((point for point in front if point.time <= time), default=front[0])
+def _best_at(points: list[Point], price: float) -> Point:
+    return min(points, key=lambda point: point.regret + price * point.time)
