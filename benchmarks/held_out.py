@@ -19,8 +19,8 @@ from metalearner.tuning.held_out import Lessons, family_folds, regret_and_time, 
 from metalearner.tuning.known import regrets_in
 from toolbox.workers import SingleThreadedBlas
 
-PRICE_FACTORS = (0.25, 0.5, 1, 2, 4)
-LONGEST_PORTFOLIO = 16
+PRICE_FACTORS = (0.05, 0.25, 0.5, 1, 2, 4)
+LENGTHS = (*range(1, 9), 10, 12, 14, 16, 20, 24, 32)
 
 
 def greedy_order(regrets, seconds):
@@ -50,8 +50,7 @@ def static_curve(lessons, plain, settings):
         policy = Policy({episode.task: beliefs}, {episode.task: {"default": settings}})
         advice = policy.advise(episode.task, episode.features, episode.candidates, "default")
         order = [name for name in orders[fold] if name in episode.runs]
-        lengths = range(1, LONGEST_PORTFOLIO + 1)
-        plays = (conclude(advice, episode, order[:length], "combine") for length in lengths)
+        plays = (conclude(advice, episode, order[:length], "combine") for length in LENGTHS)
         results.append([regret_and_time(episode, one.loss, one.seconds) for one in plays])
     return np.array(results).transpose(1, 0, 2)
 

@@ -72,6 +72,13 @@ def test_selection_follows_experience_until_the_rows_outweigh_it(n_rows, chosen)
     assert weigh(Advice(), close_pair(n_rows), goal).weights[1] == 1
 
 
+def test_no_experience_selects_a_learner_that_is_clearly_beaten():
+    evidence = close_pair(50)
+    evidence.predictions[1] /= 10
+    advice = advice_for({"trusted": 0.02, "lucky": 0.5}, settings=Settings(conviction=1e4))
+    assert weigh(advice, evidence, Goal(Scoring("", "squared"), "select")).weights[1] == 1
+
+
 def test_a_strong_prior_sets_the_weights():
     advice = advice_for({"trusted": 0.1, "lucky": 0.1}, {"trusted": 4, "lucky": 1})
     advice = replace(advice, settings=Settings(prior_rows=1e5, doubt=0))

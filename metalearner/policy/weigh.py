@@ -21,7 +21,7 @@ SMALLEST_WEIGHT = 0.03  # below this a learner is not worth its prediction time
 CALIBRATION_STIFFNESS = 20.0
 CLIMB_MARGIN = 0.25  # standard errors that a step towards the user's scorer must gain
 CLIMB_STEPS = (0.5, 0.5, 1)  # shares of the way to a single learner
-MOST_SAY = 20.0
+CLEARLY_BEATEN = 4.0  # standard errors, past which no experience has a learner selected
 MAX_ROWS = 30_000  # a dozen weights are settled long before this
 
 
@@ -90,18 +90,22 @@ def selected(advice: Advice, evidence: Evidence, scoring: Scoring, costs: Floats
         return int(np.lexsort([losses, learner_losses(evidence, scoring, costs)])[0])
     # The noise in a relative loss falls with the rows, and so does the prior's say.
     say = advice.settings.conviction / evidence.truth.weights.sum()
-    return int(
-        np.argmin(losses * np.exp(np.minimum(say, MOST_SAY) * advice.regrets(evidence.names)))
-    )
+    demerits = np.log(losses + np.finfo(float).tiny) + say * advice.regrets(evidence.names)
+    beaten = _trailing(evidence, Scoring("", scoring.surrogate)) > CLEARLY_BEATEN
+    return int(np.lexsort([losses, demerits, beaten])[0])
+
+
+def _trailing(evidence: Evidence, smooth: Scoring) -> Floats:
+    """By how many standard errors each learner's loss exceeds the best one's."""
+    losses = learner_losses(evidence, smooth, None)
+    jackknifed = np.array([smooth.jackknife(evidence.truth, one) for one in evidence.predictions])
+    gap_errors = np.array([standard_error(row) for row in jackknifed - jackknifed[losses.argmin()]])
+    gaps = losses - losses.min()
+    return np.divide(gaps, gap_errors, out=np.zeros_like(gaps), where=gap_errors > 0)
 
 
 def _stacked(advice: Advice, evidence: Evidence, smooth: Scoring) -> Floats:
-    truth, settings = evidence.truth, advice.settings
-    losses = learner_losses(evidence, smooth, None)
-    jackknifed = np.array([smooth.jackknife(truth, one) for one in evidence.predictions])
-    gap_errors = np.array([standard_error(row) for row in jackknifed - jackknifed[losses.argmin()]])
-    gaps = losses - losses.min()
-    trailing = np.divide(gaps, gap_errors, out=np.zeros_like(gaps), where=gap_errors > 0)
+    truth, settings, trailing = evidence.truth, advice.settings, _trailing(evidence, smooth)
     # Without the doubt, each hopeless learner would keep its share of the prior in the blend.
     belief = softmax(np.log(advice.priors(evidence.names)) - settings.doubt * trailing)
     prior = settings.prior_rows * (100 / max(truth.weights.sum(), 1)) ** settings.fading * belief

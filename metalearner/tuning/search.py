@@ -84,7 +84,7 @@ PLANNING = Stage(
     0.45,
 )
 INSTANT = Stage("instant", {"price": (0.02, 5)}, 0.1, effort="instant")
-SELECTING = Stage("selecting", {"conviction": (10, 1000)}, 0.1, strategy="select")
+SELECTING = Stage("selecting", {"conviction": (100, 10_000)}, 0.1, strategy="select")
 
 
 def tune_policy(
