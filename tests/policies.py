@@ -6,7 +6,7 @@ from metalearner import Policy
 from metalearner.policy import Candidate, Settings
 from metalearner.policy.beliefs import SLIGHT, Beliefs
 
-FEATURES = {"rows": 805.5, "features": 0}  # an allowance of just under 3 s
+FEATURES = {"rows": 806, "features": 0}  # an allowance of just over 3 s
 
 
 def beliefs_of(regrets, shares=None, families=None, spread=0.0, factors=None, style=None):

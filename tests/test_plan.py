@@ -138,5 +138,5 @@ def test_any_plan_ends_within_its_ceiling_and_accounts_for_every_learner(seed, e
         outcomes |= {name: results[name] for name in step.wave}
     assert sorted([*outcomes, *step.left_out]) == names
     worked = [one for one in candidates if outcomes.get(one.name) is not None]
-    assert sum(one.cost for one in worked) <= 3 + 1e-9
+    assert sum(one.cost for one in worked) <= advice.allowance
     assert worked or not any(value is not None for value in results.values())

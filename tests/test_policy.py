@@ -104,8 +104,10 @@ def test_any_edit_gives_a_working_policy_or_a_clear_error(tmp_path, data, value)
 def test_the_shipped_policy_knows_todays_learners(task):
     """If this fails after a learner was added or changed, rebuild the policy."""
     policy, table = Policy.shipped(), known_environments(task)
-    # No environment has unrecognised objects, so nothing is known of these two.
-    entries = [e for e in registry.entries(task) if not e.name.startswith("recognition")]
+    # For a quantity it always objects, as it predicts what `kernel` does.
+    entries = [
+        e for e in registry.entries(task) if (e.name, task) != ("gaussian_process", "regression")
+    ]
     versions = {name: int(v.split("-")[0]) for name, v in policy.origin[task]["learners"].items()}
     assert versions == {entry.name: entry.version for entry in entries}
     assert set(policy.beliefs[task].learners) == set(table["loss"]) == set(versions)

@@ -11,6 +11,7 @@ from environments import Environment
 from metalearner import AdaptiveRegressor, Policy
 from metalearner.experience import Experience, Source
 from metalearner.experience.samples import data_hash, draw
+from metalearner.policy.policy import allowance
 from metalearner.tuning.portfolio import Audition, search_settings, split_families, summarise
 from toolbox import registry
 
@@ -106,8 +107,10 @@ def test_time_is_priced_and_a_replacement_is_refunded_its_rival(episodes, monkey
     ]
     found = search(slow, n_trials=1, price=0.3).loc[0]
     assert found["seconds"].tolist() == [2, -3]
-    # A table this small is allowed about three seconds.
-    assert (found["worth"] - found["gain"]).tolist() == pytest.approx([-0.2, 0.3], rel=0.01)
+    seconds = allowance(episodes[0].features)
+    assert (found["worth"] - found["gain"]).tolist() == pytest.approx(
+        [-0.6 / seconds, 0.9 / seconds], rel=0.01
+    )
 
 
 def test_a_family_of_many_tables_counts_once():
