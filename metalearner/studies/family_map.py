@@ -101,10 +101,9 @@ def _draw(figure: Any, found: FamilyMap) -> None:
     for axis, bands, name in zip(
         (axes.xaxis, axes.yaxis), (across, up), cells.index.names, strict=True
     ):
-        axis.set_ticks(
-            range(len(bands)), [f"{band.left:.4g} to {band.right:.4g}" for band in bands]
-        )
+        labels = [f"{band.left:.4g} to {band.right:.4g}" for band in bands]
+        axis.set_ticks(range(len(bands)), [f"up to {bands[0].right:.4g}", *labels[1:]])
         axis.set_label_text(described[name])
     axes.set_title(
-        f"The best family for {found.task}, and its lead over the next (pale: within chance)"
+        f"Best for {found.task}, and its lead over the next family\n(pale: within chance)"
     )
