@@ -15,6 +15,7 @@ from metalearner.experience.replay import conclude, replay
 from metalearner.policy import Advice
 from metalearner.policy.policy import BASE_SECONDS, allowance
 from metalearner.selection import SingleBestSelector
+from metalearner.studies.intervals import clustered_error
 from metalearner.tuning.held_out import Lessons, family_folds, regret_and_time, replay_all
 from metalearner.tuning.known import regrets_in
 from toolbox.workers import SingleThreadedBlas
@@ -143,7 +144,7 @@ def compare(folder, policy, task):
     rows = {}
     for name, result in results.items():
         gaps = pd.Series(result[:, 0] - results["tuned policy, default"][:, 0])
-        error = np.sqrt(((gaps - gaps.mean()).groupby(kin).sum() ** 2).sum()) / len(gaps)
+        error = clustered_error(gaps, kin)
         loss = np.exp((result - everything)[:, 0].mean())
         rows[name] = {
             "loss": loss,

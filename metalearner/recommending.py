@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from metalearner.features import measure
+from metalearner.features.measuring import problem_for
 from metalearner.lineup import line_up
 from metalearner.policy import Advice, Candidate, Policy, plan
 from metalearner.policy.option import as_policy, measures_for
@@ -13,8 +14,6 @@ from metalearner.policy.outlook import Outlook
 from metalearner.policy.selected import SelectorPolicy
 from metalearner.report.policy_text import properties
 from metalearner.tuning.known import most_similar
-from toolbox.comparison.problem import prepare_pairs
-from toolbox.problem import prepare
 from toolbox.targets import Task, infer_task
 
 
@@ -43,10 +42,7 @@ def recommend(
     task, policy = task or infer_task(y)[0], as_policy(policy)
     # The shipped policy's measures find the similar environments.
     names = dict.fromkeys([*measures_for(policy, task), *Policy.shipped().reads(task)])
-    if task == "comparison":
-        problem: Any = prepare_pairs(X, y, categorical=categorical)
-    else:
-        problem = prepare(X, y, task, categorical=categorical)
+    problem = problem_for(task, X, y, categorical=categorical)
     features = measure(problem, names)
     candidates = [candidate for _, candidate in line_up(learners, problem)]
     advice = policy.advise(task, features.to_dict(), candidates, "default")

@@ -32,6 +32,11 @@ class Trial:
     out_of_fold: Floats | None = None
 
 
+def failure(error: Exception) -> str:
+    """The status of a learner that raised this, on one line."""
+    return " ".join(f"failed: {type(error).__name__}: {error}".split())
+
+
 def run_trial(entry: Entry, problem: Problem) -> Trial:
     started = time.perf_counter()
     try:
@@ -41,8 +46,7 @@ def run_trial(entry: Entry, problem: Problem) -> Trial:
     except OutOfTime:
         return Trial(entry.name, entry.family, OUT_OF_TIME, time.perf_counter() - started)
     except Exception as error:  # one learner's fault must not cost the user the others
-        cause = " ".join(f"failed: {type(error).__name__}: {error}".split())
-        return Trial(entry.name, entry.family, cause, time.perf_counter() - started)
+        return Trial(entry.name, entry.family, failure(error), time.perf_counter() - started)
     seconds = time.perf_counter() - started
     return Trial(entry.name, entry.family, "ok", seconds, learner, out_of_fold)
 

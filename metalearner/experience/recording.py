@@ -21,7 +21,7 @@ from metalearner.lineup import candidate_for, resolve
 from metalearner.studies.contestants import Registries
 from metalearner.studies.fingerprint import settings_digest
 from metalearner.studies.runner import Job
-from metalearner.trials import run_trial
+from metalearner.trials import failure, run_trial
 from toolbox.registry import Entry
 
 Row = tuple[str, dict[str, Any]]  # a table of the database, and a row for it
@@ -170,7 +170,7 @@ def _examined(exam: Exam, learner: Any, out_of_fold: Any) -> dict[str, Any]:
         if not np.isfinite(test).all():
             raise ValueError("It predicted NaN or infinity.")
     except Exception as error:  # as in a fit, one learner's fault must not cost the others
-        return {"status": " ".join(f"{FAILED}{type(error).__name__}: {error}".split())}
+        return {"status": failure(error)}
     return {
         "loss": loss_on(task, exam.answers, test),
         "validated_loss": validated_loss(task, truth, out_of_fold),

@@ -66,6 +66,11 @@ def meta_features(
         "groups": groups,
         "random_state": random_state,
     }
+    return measure(problem_for(task, X, y, **options), names)
+
+
+def problem_for(task: Task, X: Any, y: Any, **options: Any) -> Problem:
+    """A table checked and encoded for any of the three tasks."""
     if task == "comparison":
-        return measure(prepare_pairs(X, y, **options), names)
-    return measure(prepare(X, y, task, **options), names)
+        return prepare_pairs(X, y, **options)
+    return prepare(X, y, task, **options)

@@ -60,11 +60,11 @@ def weigh(advice: Advice, evidence: Evidence, goal: Goal) -> Blend:
         )
     scoring = goal.scoring
     smooth = Scoring("", scoring.surrogate)
+    if goal.strategy == "select":
+        best = _selected(advice, evidence, goal, smooth)
+        return _calibrated(evidence, np.eye(len(evidence.names))[best], goal)
     weights = _stacked(advice, evidence, smooth)
     blend = _calibrated(evidence, weights, goal)
-    if goal.strategy == "select":
-        best = selected(advice, evidence, scoring, blend.costs)
-        return _calibrated(evidence, np.eye(len(weights))[best], goal)
     if not scoring.follows_surrogate and len(weights) > 1 and not goal.hurried:
         return _calibrated(evidence, _climbed(evidence, blend, scoring), goal)
     return blend
@@ -79,19 +79,21 @@ def learner_losses(evidence: Evidence, scoring: Scoring, costs: Floats | None) -
     )
 
 
-def selected(advice: Advice, evidence: Evidence, scoring: Scoring, costs: Floats | None) -> int:
+def _selected(advice: Advice, evidence: Evidence, goal: Goal, smooth: Scoring) -> int:
     """The learner with the lowest validated loss, once its expected regret is counted.
 
     That regret is in the default loss, so it has no say where the user scores by another.
     """
-    losses = learner_losses(evidence, Scoring("", scoring.surrogate), None)
+    scoring, losses = goal.scoring, learner_losses(evidence, smooth, None)
     if not scoring.follows_surrogate:
+        # Each is scored on the decisions that the blend's costs would make of it.
+        costs = _calibrated(evidence, _stacked(advice, evidence, smooth), goal).costs
         # Accuracy and its like often tie; the smooth loss then decides.
         return int(np.lexsort([losses, learner_losses(evidence, scoring, costs)])[0])
     # The noise in a relative loss falls with the rows, and so does the prior's say.
     say = advice.settings.conviction / evidence.truth.weights.sum()
     demerits = np.log(losses + np.finfo(float).tiny) + say * advice.regrets(evidence.names)
-    beaten = _trailing(evidence, Scoring("", scoring.surrogate)) > CLEARLY_BEATEN
+    beaten = _trailing(evidence, smooth) > CLEARLY_BEATEN
     return int(np.lexsort([losses, demerits, beaten])[0])
 
 

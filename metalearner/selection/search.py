@@ -27,7 +27,7 @@ def search(
         elif isinstance(values, tuple) and given is not None and values[0] <= given <= values[1]:
             first[name] = given
     tried: dict[tuple[Any, ...], tuple[Settings, float]] = {}
-    with _quiet():
+    with quiet_optuna():
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
         study.enqueue_trial(first)
         for _ in range(n_trials):
@@ -57,7 +57,7 @@ def _distribution(name: str, values: Any) -> Any:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_optuna() -> Iterator[None]:
     from optuna import logging
 
     before = logging.get_verbosity()

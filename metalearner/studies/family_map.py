@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from metalearner.features import catalogue
 from metalearner.policy import Policy
 from metalearner.policy.beliefs import HOPELESS
 from metalearner.studies import plots
+from metalearner.studies.intervals import clustered_error
 from metalearner.tuning.known import known_environments, regrets_in
 
 LEAST_EPISODES = 8  # in a cell of the map
@@ -62,7 +62,7 @@ def _winner(regrets: pd.DataFrame, families: pd.Series) -> dict[str, Any]:
     regrets = regrets.loc[:, regrets.notna().mean() > 0.9].fillna(HOPELESS)
     ranked = families[regrets.mean().sort_values().index].drop_duplicates()
     gaps = regrets[ranked.index[1]] - regrets[ranked.index[0]]
-    error = np.linalg.norm((gaps - gaps.mean()).groupby("family").sum()) / len(gaps)
+    error = clustered_error(gaps, "family")
     return {
         "family": ranked.iloc[0],
         "learner": ranked.index[0],

@@ -116,8 +116,9 @@ def tune_policy(
     results = experience.to_frame().dropna(subset="loss")
     recorded = [task for task in TASKS if task in set(results["task"])]
     tasks = [tasks] if isinstance(tasks, str) else tasks or recorded
-    if lacking := [task for task in tasks if task not in recorded] or not tasks:
-        about = "" if lacking is True else f" of {lacking[0]}"
+    lacking = [task for task in tasks if task not in recorded]
+    if lacking or not tasks:
+        about = f" of {lacking[0]}" if lacking else ""
         raise ValueError(
             f"{experience.folder} holds no runs{about} that worked. Record some first."
         )

@@ -1,7 +1,6 @@
 """Optuna studies, each resumed from whatever its storage holds."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -13,6 +12,7 @@ from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, Jou
 from optuna.trial import FrozenTrial, TrialState
 
 from metalearner.policy import Settings
+from metalearner.selection.search import quiet_optuna
 
 RANDOM_TRIALS = 8  # before the sampler has enough to go on
 PRICES_TRIED_FIRST = 6  # evenly spread, so that even a short search has a whole front
@@ -50,16 +50,6 @@ def open_storage(path: str | PathLike[str] | None) -> Any:
         raise ValueError(f"{path} is a damaged journal of trials. Name a new file.") from error
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    level = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(level)
-
-
 def complete_trials(
     storage: Any,
     name: str,
@@ -71,7 +61,7 @@ def complete_trials(
     bar: Any,
 ) -> list[FrozenTrial]:
     """Minimise until `count` trials are complete, beginning with the values in `first`."""
-    with _quiet():
+    with quiet_optuna():
         directions: Any = ["minimize"] * n_objectives
         study = optuna.create_study(
             storage=storage, study_name=name, directions=directions, load_if_exists=True
